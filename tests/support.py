@@ -192,7 +192,7 @@ class Recorder(Monitor):
 
     def progress(self, done, stage):
         self.done.append(round(done, 9))
-        self.stages.append(stage)
+        self.stages.append(str(stage))
 
     def loss(self, *epoch):
         self.losses.append(epoch)

@@ -71,6 +71,7 @@ def _of_lessons(path):
 def _of_tables(path):
     listed = tomllib.loads(_read(path))
     yield from [("column", (name,)) for name in listed["columns"]]
+    yield from [("example", (name,)) for name in listed["examples"]]
     yield from [("code", (code,)) for codes in listed["codes"].values() for code in codes]
 
 

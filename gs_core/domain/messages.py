@@ -7,6 +7,7 @@ A template names its arguments as `str.format` does. Numbers get the reader's ma
 
 - `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
 - `{name:term}` translates an argument that is a `phrase`, such as a model's title, or each of several;
+- `{name:column}` and `{name:code}` translate a column's name or a code that `translations/tables.toml` lists;
 - `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty;
 - `{words:joined or}` puts the word "or" between several;
 - `{parts:commas}`, `{parts:semicolons}` and `{parts:lines}` separate several by a comma, a semicolon or a line break.
@@ -86,6 +87,15 @@ def phrase(english: str, /) -> str:
     return english
 
 
+# The only traits that Winnow names itself. They are stored under these names.
+OWN_TRAITS = (phrase("cane (t/ha)"), phrase("sugar (t/ha)"), phrase("weighted sum"))
+
+
+def trait_word(trait: str) -> str:
+    """Translate the name of one of the `OWN_TRAITS`. Any other name is the user's, and stays as it is."""
+    return tr(trait) if trait in OWN_TRAITS else trait
+
+
 def verbatim(text: object) -> Message:
     """Wrap words that are not in the catalogue, such as those of a library's error, as a message."""
     return Message("verbatim", text=text)
@@ -117,6 +127,10 @@ class _Wording(string.Formatter):
         if isinstance(value, Message):
             return value.worded(self.place)
         name, _, option = format_spec.partition(" ")
+        if name in ("column", "code"):
+            return tr_as(name, str(value))
+        if isinstance(value, str):
+            value = trait_word(value)
         if name == "quoted":
             return quoted(str(value))
         if name == "whole":
@@ -125,7 +139,7 @@ class _Wording(string.Formatter):
             terms = [value] if isinstance(value, str) else value
             return ", ".join(tr(term) if isinstance(term, str) else term.worded(self.place) for term in terms)
         if name == "listed":
-            return listed(value, int(option or MOST_LISTED))
+            return listed(map(trait_word, value), int(option or MOST_LISTED))
         if name in SEPARATORS:
             return SEPARATORS[name].join(self.format_field(part, "") for part in value)
         if name == "joined":

@@ -7,8 +7,10 @@ import pyarrow.csv
 from filelock import FileLock
 
 from gs_core.atomic import appearing
+from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import PARENT
 from gs_core.features.common.parallel.settings import Workers
+from gs_core.features.common.table_words import example_word, with_code_words, with_column_words
 from gs_core.features.data import (
     SITE_READERS,
     DataSpec,
@@ -47,7 +49,8 @@ def open_demo(workspace: Workspace, name: str) -> Project:
         owned = (found for found in workspace.projects() if found.demo == name and found.access.allows(OWNER))
         project = next(owned, None)
         if project is None:
-            project = workspace.create(workspace.name_like(f"{DEMOS[name].title} (simulated)"), name)
+            title = tr("{demo:term} (simulated)", demo=DEMOS[name].title)
+            project = workspace.create(workspace.name_like(title), name)
         # This also completes a project whose filling was cut short.
         if not project.jobs() and len(project.data_versions()) <= 1:
             _fill(project, name)
@@ -58,6 +61,11 @@ def _fill(project: Project, name: str) -> None:
     """Simulate the demo, upload and confirm its files, and start its first analysis."""
     demo = DEMOS[name]
     tables = demo.tables()
+    for kind in tables.keys() & {"phenotypes", "plants", "true_values"}:
+        tables[kind] = _in_readers_words(tables[kind])
+    if isinstance(demo, CaneDemo):
+        for kind in ("phenotypes", "plants"):
+            tables[kind] = with_column_words(with_code_words(tables[kind]))
     truth = tables.pop("true_values")
     if "genes" in tables:
         genes = "##gff-version 3\n" + tables.pop("genes").to_csv(sep="\t", header=False, index=False)
@@ -67,7 +75,8 @@ def _fill(project: Project, name: str) -> None:
         project.save_draft("annotation", Annotation(gene_file, term_file))
         tables["map"] = tables["map"].drop(columns="planted")
     files = {
-        kind: project.files.add(Source(f"simulated_{kind}.csv", _csv(kind, table))) for kind, table in tables.items()
+        kind: project.files.add(Source(f"{example_word(f'simulated_{kind}')}.csv", _csv(kind, table)))
+        for kind, table in tables.items()
     }
     with appearing(project.files.folder / TRUE_VALUES) as path:
         truth.to_parquet(path)
@@ -87,12 +96,18 @@ def _fill(project: Project, name: str) -> None:
     # The other demos take longer, so they go through the queue.
     slower: MarkersSpec | PredictionSpec
     if isinstance(demo, SoybeanDemo):
-        slower = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), ("barren_nodes",)))
+        slower = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), (example_word("barren_nodes"),)))
     elif isinstance(demo, HybridDemo):
         slower = _prediction(data, "yield", ("hybrid",), "new-parents")
     else:
         slower = _prediction(data, "yield", ("dual-attention", "reaction-norm"), "new-years")
     project.launch(slower)
+
+
+def _in_readers_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Translate the traits' names and classes, so that a demo's files are like those of the reader's own programme."""
+    texts = {name: cells.map(example_word, na_action="ignore") for name, cells in table.select_dtypes("str").items()}
+    return table.assign(**texts).rename(columns=example_word)
 
 
 def _csv(kind: str, table: pd.DataFrame) -> bytes:
@@ -119,7 +134,7 @@ def _confirmed(project: Project, files: dict[str, FileRef], options: PhenotypeOp
 
 
 def _prediction(data: DataSpec, trait: str, models: tuple[str, ...], scheme: Scheme) -> PredictionSpec:
-    return PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), validation=Validation(scheme))
+    return PredictionSpec(data, (example_word(trait),), tuple(map(ModelChoice, models)), validation=Validation(scheme))
 
 
 def _start_families(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
@@ -128,9 +143,10 @@ def _start_families(project: Project, files: dict[str, FileRef], options: Phenot
     plants = PlantFile(files["plants"])
     project.confirm_data(data)
     project.save_draft("plants", PlantFiles((plants,)))
-    families = FamiliesSpec(data, (CANE,), cane=CaneYield("stalks", "stalk_weight_kg", PLOT_AREA, "pol"))
-    for spec in (families, SelectorSpec(plants, CANE_TRAITS, CLASS_TRAITS)):
-        project.launch(spec)
+    cane = CaneYield(example_word("stalks"), example_word("stalk_weight_kg"), PLOT_AREA, "pol")
+    project.launch(FamiliesSpec(data, (CANE,), cane=cane))
+    classes = {example_word(trait): example_word(of_classes) for trait, of_classes in CLASS_TRAITS.items()}
+    project.launch(SelectorSpec(plants, tuple(map(example_word, CANE_TRAITS)), classes))
 
 
 def _start_seasons(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
@@ -143,9 +159,9 @@ def _start_seasons(project: Project, files: dict[str, FileRef], options: Phenoty
         for region, locations in REGIONS.items():
             history.state(TrialSet(region, locations=locations), data)
         for name, trait in TRAITS.items():
-            history.state(TraitDirection(name, trait.direction), data)
+            history.state(TraitDirection(example_word(name), trait.direction), data)
     phenotypes = load_dataset(data.records_only, project.files).phenotypes
-    project.launch(propose_seasons(data, phenotypes, list(TRAITS), history.facts(), {}))
+    project.launch(propose_seasons(data, phenotypes, list(map(example_word, TRAITS)), history.facts(), {}))
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:

@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from gs_core.domain.context import Cancelled, Monitor, Permit
+from gs_core.domain.context import NO_STAGE, Cancelled, Monitor, Permit
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
@@ -36,14 +36,14 @@ class JobMonitor(Monitor):
     def __init__(self, queue: Queue, job: Job) -> None:
         self.queue = queue
         self.job = job
-        self.stage = ""
+        self.stage = NO_STAGE
         self.reported = 0.0
         self.fits = FinishedFits(queue.open_scratch(job))
 
-    def progress(self, done: float, stage: str) -> None:
+    def progress(self, done: float, stage: Message) -> None:
         """Record progress at each new stage, and at intervals within one. Raises Cancelled if the job was."""
         if stage != self.stage:
-            self.queue.log(self.job, stage)
+            self.queue.log(self.job, str(stage))
         elif time.monotonic() - self.reported < REPORT_SECONDS:
             return
         self.stage = stage
@@ -51,11 +51,11 @@ class JobMonitor(Monitor):
         if not self.queue.report(self.job, done, stage):
             raise Cancelled
 
-    def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+    def loss(self, curve: Message, epoch: int, training: float, validation: float) -> None:
         """Add an epoch's losses to the job's loss file, which starts afresh with each network."""
         mode = "w" if epoch == 1 else "a"
         with self.queue.file(self.job, "loss.jsonl").open(mode, encoding="utf-8") as file:
-            file.write(json.dumps([curve, epoch, training, validation]) + "\n")
+            file.write(json.dumps([str(curve), epoch, training, validation]) + "\n")
 
     def keep(self, name: str, result: Any) -> None:
         """Store a finished fit, so that a retry can skip it."""
@@ -79,7 +79,7 @@ def run_job(queue: Queue, job: Job) -> None:
         files = JobFiles(queue.database.project_folder(job.project))
         spec: Any = from_json(analysis.spec, job.spec)
         monitor = JobMonitor(queue, job)
-        monitor.progress(0, "Reading the data")
+        monitor.progress(0, Message("stage.reading_data"))
         check_fits(analysis.cost(spec, files))
         with within_quota():
             save_run(analysis.run(spec, files, monitor).encoded(), queue.run_folder(job))

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from gs_core.atomic import appearing
-from gs_core.domain.context import Permit
+from gs_core.domain.context import NO_STAGE, Permit
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key, from_json, to_json
 from gs_core.store.database import Database
@@ -73,6 +73,11 @@ class Job:
     def active(self) -> bool:
         """Whether the job is queued or running."""
         return self.state in (QUEUED, RUNNING)
+
+    @property
+    def present_stage(self) -> Message:
+        """What a running job is doing, which the column `stage` holds as JSON."""
+        return from_json(Message, self.stage) if self.state == RUNNING and self.stage else NO_STAGE
 
     @property
     def seconds_taken(self) -> float:
@@ -213,12 +218,12 @@ class Queue:
             QUEUED,
         )
 
-    def report(self, job: Job, progress: float, stage: str) -> bool:
+    def report(self, job: Job, progress: float, stage: Message) -> bool:
         """Record a job's progress and stage. False if this attempt has ended, as after a cancellation."""
         return self.database.change(
             "UPDATE jobs SET progress = max(progress, ?), stage = ? WHERE id = ? AND attempt = ? AND state = ?",
             progress,
-            stage,
+            to_json(stage),
             job.id,
             job.attempt,
             RUNNING,

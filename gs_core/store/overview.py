@@ -18,10 +18,11 @@ from gs_core.store.shortlists import shortlists_of
 
 @dataclass(frozen=True)
 class Awaited:
-    """Something that waits for the breeder. `about` says what."""
+    """Something that waits for the breeder. `about` says what, and `key` identifies it among those of its kind."""
 
     kind: Literal["data", "meeting", "shortlist", "field book"]
     about: Message
+    key: str = ""
 
 
 def awaited(project: Project, facts: Facts) -> list[Awaited]:
@@ -29,14 +30,14 @@ def awaited(project: Project, facts: Facts) -> list[Awaited]:
     found = []
     if has_unconfirmed_data(project):
         found.append(Awaited("data", Message("overview.unconfirmed_data")))
-    for meeting in open_meetings(project, facts).values():
-        found.append(Awaited("meeting", Message("overview.open_meeting", title=meeting.title)))
+    for key, meeting in open_meetings(project, facts).items():
+        found.append(Awaited("meeting", Message("overview.open_meeting", title=meeting.title), key))
     for shortlist in shortlists_of(project):
         if meeting_version(shortlist, facts) is None:
-            found.append(Awaited("shortlist", Message("overview.no_meeting", name=shortlist.name)))
+            found.append(Awaited("shortlist", Message("overview.no_meeting", name=shortlist.name), shortlist.id))
     for book in saved_books(project):
         if not book.has_values:
-            found.append(Awaited("field book", Message("overview.book_not_back", title=book.title)))
+            found.append(Awaited("field book", Message("overview.book_not_back", title=book.title), book.key))
     return found
 
 

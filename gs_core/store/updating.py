@@ -22,6 +22,7 @@ from gs_core.store.history import DataHistory
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.picked_plants import picked_plants
 from gs_core.store.projects import Project, usual_title
+from gs_core.store.run_names import run_title
 from gs_core.store.shortlists import Shortlist, shortlists_of, stored_library
 from gs_core.store.staleness import Staleness, spec_of
 
@@ -214,8 +215,8 @@ def progress_of(project: Project, update: Update) -> Progress:
     """Work out how far an update is. One whose job has failed, or was cancelled, is not under way."""
     jobs = {job.id: job for job in project.jobs()}
     successors = [jobs[job_id] for job_id in update.successors.values() if job_id in jobs]
-    failures = {job.title: job.error for job in successors if job.error}
-    failures |= {jobs[run].title: error for run, error in update.failures.items() if run in jobs}
+    failures = {run_title(job): job.error for job in successors if job.error}
+    failures |= {run_title(jobs[run]): error for run, error in update.failures.items() if run in jobs}
     n_done = sum(job.state == DONE for job in successors)
     has_next_step = len(update.successors) < len(update.runs) or bool(update.waiting_shortlists)
     has_just_finished = any(job.finished and time.time() - job.finished < HAND_OVER_SECONDS for job in successors)

@@ -1,5 +1,6 @@
 """The parts of the Advancement page."""
 
+from gs_core.domain.messages import phrase
 from pages.common.route import Route
 
-ROUTES = (Route("advancement", 85, "gavel"),)
+ROUTES = (Route("advancement", phrase("Advancement"), 85, "gavel"),)

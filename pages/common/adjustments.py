@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.trials import (
     Adjustment,
     Transformation,
@@ -16,7 +17,11 @@ from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.messages import show_notes
 
-TRANSFORMATIONS: dict[Transformation, str] = {"none": "None", "sqrt": "Square root", "log": "Log(1 + value)"}
+TRANSFORMATIONS: dict[Transformation, str] = {
+    "none": phrase("None"),
+    "sqrt": phrase("Square root"),
+    "log": phrase("Log(1 + value)"),
+}
 
 
 def latest_adjustments(project: Project) -> dict[str, Adjustment]:
@@ -33,10 +38,10 @@ def show_changed_exclusions(project: Project, traits: Iterable[str]) -> None:
 def transformation_choice(before: Transformation, key: str) -> Transformation:
     """Ask which scale the trait is to be fitted on."""
     return st.selectbox(
-        "Transformation",
+        tr("Transformation"),
         TRANSFORMATIONS,
         list(TRANSFORMATIONS).index(before),
-        TRANSFORMATIONS.__getitem__,
+        lambda transformation: tr(TRANSFORMATIONS[transformation]),
         help=explain("Transformation"),
         key=f"{key} transformation",
     )

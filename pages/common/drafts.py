@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.store.projects import Project
 
-CHANGED = "These settings were changed elsewhere, and are shown as they now stand. Check your last step."
+CHANGED = phrase("These settings were changed elsewhere, and are shown as they now stand. Check your last step.")
 
 
 def revision_of(project: Project, name: str, kind: type) -> str:
@@ -17,7 +18,7 @@ def revision_of(project: Project, name: str, kind: type) -> str:
     seen, number = st.session_state.get(key, (stored, 0))
     if stored != seen:
         number += 1
-        st.toast(CHANGED, icon=":material/group:", duration="long")
+        st.toast(tr(CHANGED), icon=":material/group:", duration="long")
     st.session_state[key] = stored, number
     return f"{project.id} {name} {number}"
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr, trait_word
 from gs_core.domain.traits import Direction, Target
 from gs_core.features.data import DataSpec, Fact, Facts, Present, TraitDirection
 from gs_core.store.history import DataHistory
@@ -13,7 +13,7 @@ from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for
 from pages.common.messages import code
 
-TARGETS: dict[str, Direction] = {DIRECTIONS[0]: "more", DIRECTIONS[1]: "less", "An optimum": "optimum"}
+TARGETS: dict[str, Direction] = {DIRECTIONS[0]: "more", DIRECTIONS[1]: "less", phrase("An optimum"): "optimum"}
 
 
 def history_of(project: Project) -> DataHistory:
@@ -54,11 +54,13 @@ def target_choice(project: Project, data: DataSpec, trait: str, label: str, key:
             state(project, TraitDirection(trait, direction, optimum), data)
 
     position = list(TARGETS.values()).index(shown.direction)
-    chosen = st.radio(label, TARGETS, position, horizontal=True, help=explain("Direction"), key=key, on_change=record)
+    chosen = st.radio(
+        label, TARGETS, position, tr, horizontal=True, help=explain("Direction"), key=key, on_change=record
+    )
     if TARGETS[chosen] != "optimum":
         return Target(TARGETS[chosen])
     optimum = st.number_input(
-        f"Optimum of {code(trait)}",
+        tr("Optimum of {trait}", trait=code(trait_word(trait))),
         value=shown.optimum,
         format="%g",
         help=explain("Optimum"),

@@ -3,19 +3,21 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.trials import FitSummary
 from pages.common.display import show_table
 from pages.common.messages import for_page
 
 
-def fit_view(fit: FitSummary, save_as: str = "variances") -> None:
+def fit_view(fit: FitSummary, save_as: str = "") -> None:
     """Show a fit's formula, its variance components, and how REML went."""
     st.code(fit.model.replace("; ", "\n"), language=None, wrap_lines=True)
     table = pd.DataFrame({"variance": fit.variances, "se": fit.standard_errors}, dtype=float)
     number = st.column_config.NumberColumn
-    columns = {"variance": number("Variance", format="%.5g"), "se": number("Standard error", format="%.3g")}
-    show_table(table.rename_axis("term").reset_index(), {"term": "Term", **columns}, save_as=save_as)
+    columns = {"variance": number(tr("Variance"), format="%.5g"), "se": number(tr("Standard error"), format="%.3g")}
+    show_table(
+        table.rename_axis("term").reset_index(), {"term": tr("Term"), **columns}, save_as=save_as or tr("variances")
+    )
     steps = Message("reml.steps", count=fit.iterations)
     records = Message("count.records", count=fit.records)
     remarks = []

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.plain import from_json
 from gs_core.features.common.budget import check_fits
 from gs_core.features.data import Source
@@ -36,7 +36,11 @@ def estimate(project: Project, spec: Any, unsaved: Sequence[Source] = ()) -> str
     files = RememberedFiles(project, unsaved)
     cost = once_for(project, ("cost", analysis.kind, spec), lambda: analysis.cost(spec, files))
     check_fits(cost)
-    return f"About {duration(cost.seconds)} on two cores, and {cost.gigabytes:,.1f} GB of memory."
+    return tr(
+        "About {time} on two cores, and {gigabytes:,.1f} GB of memory.",
+        time=duration(cost.seconds),
+        gigabytes=cost.gigabytes,
+    )
 
 
 def launch_button(project: Project, spec: Any, label: str, about: str = "", unsaved: Sequence[Source] = ()) -> bool:

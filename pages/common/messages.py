@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.store.jobs import DISK_FAULTS, disk_advice
 
 SHOWN = (InputError, *DISK_FAULTS)
@@ -80,11 +80,14 @@ def report_fault(error: Exception) -> bool:
     if isinstance(error, SHOWN):
         # From a widget's callback, which runs before the page.
         show_error(error)
-        st.button("Back to the page")
+        st.button(tr("Back to the page"))
         return True
     st.error(
-        f"Winnow met a fault of its own ({type(error).__name__}). What you have stored is safe. Reload the page; "
-        "if it happens again, the window in which Winnow was started has the details to report.",
+        tr(
+            "Winnow met a fault of its own ({kind}). What you have stored is safe. Reload the page; if it "
+            "happens again, the window in which Winnow was started has the details to report.",
+            kind=type(error).__name__,
+        ),
         icon=":material/error:",
     )
     return True

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.common.frame_words import translate_frame
 from pages.common.history import keep_one_entry_per_action
 from pages.common.language import language_picker
 from pages.common.line_buttons import start_numbering
@@ -20,6 +21,7 @@ def show_chosen_page() -> None:
     st.html(ASSETS / "style.css")
     chosen = st.navigation(menu(), expanded=True)
     st.set_page_config(page_title=f"{chosen.title} · Winnow")
+    translate_frame()
     language_picker()
     admit()
     with guarded():

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from pages.common.glossary import glossary
 
 MOST_OPTIONS = 200
@@ -17,13 +18,17 @@ def narrowed(names: pd.Index, key: str, kept: Sequence[str] = ()) -> list[str]:
     Thousands of options would slow every click. An exact match comes first, and the names in `kept` are always offered.
     """
     if len(names) > MOST_OPTIONS:
-        label = f"Search all {len(names):,} names: the box below offers {MOST_OPTIONS} at a time"
-        text = st.text_input(label, placeholder="Part of a name", key=key).strip()
+        label = tr(
+            "Search all {n_names:,} names: the box below offers {most_options} at a time",
+            n_names=len(names),
+            most_options=MOST_OPTIONS,
+        )
+        text = st.text_input(label, placeholder=tr("Part of a name"), key=key).strip()
         exact = names[names == text]
         partial = names[names.str.contains(text, case=False, regex=False)]
         names = exact.append(partial[:MOST_OPTIONS])
         if names.empty:
-            st.caption("No name has that in it.")
+            st.caption(tr("No name has that in it."))
     return list(dict.fromkeys([*names, *kept]))
 
 
@@ -52,8 +57,8 @@ def family_choice(
         label,
         families,
         [family for family in earlier or () if family in families],
-        format_func=lambda family: family or "(lines with no family)",
-        placeholder="All families",
+        format_func=lambda family: family or tr("(lines with no family)"),
+        placeholder=tr("All families"),
         help=about,
         wrap=True,
         key=f"{key} {label}",

@@ -2,19 +2,29 @@
 
 from dataclasses import dataclass, field
 
+from gs_core.domain.messages import phrase
+
 # The menu's sections follow the breeder's year. Each is given by the first place in it, and Home stands above them.
-SECTIONS = {0: "", 10: "Data", 20: "Analyse", 70: "Decide", 90: "Plan", 100: "Learn"}
+SECTIONS = {
+    0: "",
+    10: phrase("Data"),
+    20: phrase("Analyse"),
+    70: phrase("Decide"),
+    90: phrase("Plan"),
+    100: phrase("Learn"),
+}
 
 
 @dataclass(frozen=True)
 class Route:
     """A page at the address `name`, drawn by the `script` in its folder. The menu is in order of `place`.
 
-    `icon` is a Material symbol. `shows` has, for each kind of analysis whose runs the page shows, the part of the
-    address that names a run.
+    `title` is a phrase, and `icon` a Material symbol. `shows` has, for each kind of analysis whose runs the page shows,
+    the part of the address that names a run.
     """
 
     name: str
+    title: str
     place: int
     icon: str
     script: str = "page.py"

@@ -8,6 +8,7 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from gs_core.domain.messages import tr
 from pages.common.route import Route
 
 PAGES = Path(__file__).resolve().parents[1]
@@ -33,14 +34,14 @@ RESULT_PAGES = {kind: (route.name, part) for route in ROUTES.values() for kind, 
 def page(route: str) -> StreamlitPage:
     """Make the Streamlit page for the route of this name."""
     icon = f":material/{ROUTES[route].icon}:"
-    return st.Page(SCRIPTS[route], title=route.capitalize(), icon=icon, url_path=route, default=route == "home")
+    return st.Page(SCRIPTS[route], title=tr(ROUTES[route].title), icon=icon, url_path=route, default=route == "home")
 
 
 def menu() -> dict[str, list[StreamlitPage]]:
     """Make all the pages, under the headings of their sections."""
     sections: dict[str, list[StreamlitPage]] = {}
     for route in ROUTES.values():
-        sections.setdefault(route.section, []).append(page(route.name))
+        sections.setdefault(tr(route.section), []).append(page(route.name))
     return sections
 
 

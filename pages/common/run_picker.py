@@ -5,9 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gs_core.domain.messages import tr
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
-from gs_core.store.run_names import distinctions
+from gs_core.store.run_names import distinctions, run_title
 from gs_core.store.updating import finished_successor, latest_update
 from pages.common.display import when
 from pages.common.job_card import follow_jobs
@@ -38,7 +39,7 @@ def chosen_run(project: Project, kind: str) -> Job | None:
 
 
 def run_picker(
-    project: Project, kind: str, is_offered: Callable[[Job], bool] = bool, label: str = "Run"
+    project: Project, kind: str, is_offered: Callable[[Job], bool] = bool, label: str = ""
 ) -> tuple[Job, DeltaGenerator] | None:
     """Draw a select box of finished runs, and return the chosen run and a row for further widgets.
 
@@ -64,8 +65,8 @@ def run_picker(
     for index, run in enumerate(runs.values()):
         details = [*(item.worded("page") for item in particulars[run.id]), when(run.created)]
         if reasons[run.id]:
-            details.append("out of date")
-        labels[run.id] = f"{len(runs) - index}. {run.title} ({', '.join(details)})"
+            details.append(tr("out of date"))
+        labels[run.id] = f"{len(runs) - index}. {run_title(run)} ({', '.join(details)})"
 
     def remember() -> None:
         st.query_params[parameter] = st.session_state[key]
@@ -74,9 +75,10 @@ def run_picker(
 
     left, right = st.columns(2)
     with left, st.container(horizontal=True, vertical_alignment="bottom"):
+        label = label or tr("Run")
         run = runs[st.selectbox(label, labels, format_func=labels.__getitem__, key=key, on_change=remember)]
         if project.is_editable:
-            with st.popover("Edit", key=f"{run.id} naming"), guarded():
+            with st.popover(tr("Edit"), key=f"{run.id} naming"), guarded():
                 _name_or_delete(project, run, parameter)
     mark_out_of_date(project, reasons[run.id], run.id, run)
     show_what_moved(project, run)
@@ -85,12 +87,13 @@ def run_picker(
 
 def _name_or_delete(project: Project, run: Job, parameter: str) -> None:
     """Offer to name a run and to delete it. `parameter` is the part of the address that names it."""
-    name = st.text_input("Name of the run", run.title, key=f"{run.id} name")
-    if st.button("Save name", key=f"{run.id} save name"):
-        project.name_run(run, name)
+    name = st.text_input(tr("Name of the run"), run_title(run), key=f"{run.id} name")
+    if st.button(tr("Save name"), key=f"{run.id} save name"):
+        # A usual title that is left as it is goes on being shown in each reader's language.
+        project.name_run(run, run.title if name == run_title(run) else name)
         st.rerun()
-    is_sure = st.checkbox("I want to delete it. Shortlists that use it stay whole.", key=f"{run.id} sure")
-    if st.button("Delete run", disabled=not is_sure, key=f"{run.id} delete"):
+    is_sure = st.checkbox(tr("I want to delete it. Shortlists that use it stay whole."), key=f"{run.id} sure")
+    if st.button(tr("Delete run"), disabled=not is_sure, key=f"{run.id} delete"):
         project.remove(run)
         st.query_params.pop(parameter, None)
         st.rerun()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.data import DataSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.facts import facts_of
@@ -49,24 +50,24 @@ def project_picker() -> None:
     st.session_state["project picker"] = chosen
     # Shared projects may have the same names as the visitor's. The older one keeps its name unnumbered.
     names = distinct({key: projects[key].name for key in reversed(projects)})
-    st.sidebar.selectbox("Project", projects, format_func=names.__getitem__, key="project picker", on_change=switch)
+    st.sidebar.selectbox(tr("Project"), projects, format_func=names.__getitem__, key="project picker", on_change=switch)
     if chosen and len(names[chosen]) > LETTERS_IN_PICKER:
         st.sidebar.text(names[chosen])
     if chosen and projects[chosen].demo:
-        st.sidebar.caption(":material/science: A demo: its data are simulated.")
+        st.sidebar.caption(":material/science: " + tr("A demo: its data are simulated."))
     if chosen and not projects[chosen].is_editable:
-        st.sidebar.caption(":material/visibility: You are a viewer here. What you change is not kept.")
+        st.sidebar.caption(":material/visibility: " + tr("You are a viewer here. What you change is not kept."))
 
 
 def require_project() -> Project:
     """Give the open project, or end the page with advice if there is none."""
     project = current_project()
     if project is None and st.query_params.get("project"):
-        advice = "It may have been deleted, or not be shared with you. Ask its owner."
-        nothing_yet("The project of this link is not here", advice, "home", "Go to Home")
+        advice = tr("It may have been deleted, or not be shared with you. Ask its owner.")
+        nothing_yet(tr("The project of this link is not here"), advice, "home", tr("Go to Home"))
     if project is None:
-        advice = "Create a project for your own files, open an earlier one, or try a demo."
-        nothing_yet("No project is open", advice, "home", "Go to Home")
+        advice = tr("Create a project for your own files, open an earlier one, or try a demo.")
+        nothing_yet(tr("No project is open"), advice, "home", tr("Go to Home"))
     return project
 
 
@@ -80,7 +81,7 @@ def require_data(project: Project) -> DataVersion:
     """Give the project's `current_data`, or end the page with advice if there are none."""
     data = current_data(project)
     if data is None:
-        nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
+        nothing_yet(tr("No data yet"), tr("Upload your files, and confirm what was read."), "data", tr("Go to Data"))
     return data
 
 
@@ -89,11 +90,11 @@ def data_for_new_runs(project: Project) -> DataVersion:
     data = require_data(project)
     trial_sets = facts_of(project).trial_sets
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = choice_in_address("Trials to use", trial_sets, "trial_set", "All trials") if trial_sets else None
+        name = choice_in_address(tr("Trials to use"), trial_sets, "trial_set", tr("All trials")) if trial_sets else None
         files = ", ".join(code(file.name) for file in data.spec.files)
-        st.caption(f"New runs use data version {data.number}: {files}")
+        st.caption(tr("New runs use data version {number}: {files}", number=data.number, files=files))
     if project.draft("data", DataSpec) not in (None, data.spec.as_confirmed):
         st.info(
-            "The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:"
+            tr("The Data page has changes that you have not confirmed. They are not used here."), icon=":material/info:"
         )
     return replace(data, spec=replace(data.spec, trial_set=trial_sets[name])) if name else data

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.common.moves import moves_between
 from gs_core.features.common.result import Result
 from gs_core.features.registry import analyses
@@ -19,8 +19,8 @@ from pages.common.loading import result_of
 from pages.common.messages import for_page, show_error
 from pages.common.ticks import accept_ticks_once_drawn
 
-UPDATE = "Bring everything up to date"
-WHAT_MOVED = "What the update moved"
+UPDATE = phrase("Bring everything up to date")
+WHAT_MOVED = phrase("What the update moved")
 # The kinds of run whose entries are lines, and so have cards.
 RANKING_LINES = ("prediction", "scoring", "seasons", "trials", "training set")
 # The key, in the session, of the runs whose successors this visitor is waiting to see.
@@ -42,10 +42,11 @@ def mark_out_of_date(project: Project, reasons: Sequence[Message], key: str, run
         return
     progress = progress_of(project, latest_update(project))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"**Out of date.** {for_page(Message('stale.reasons', reasons=reasons))}", icon=":material/history:")
+        why = for_page(Message("stale.reasons", reasons=reasons))
+        st.warning(tr("**Out of date.** {why}", why=why), icon=":material/history:")
         if project.is_editable and not progress.is_under_way:
             st.button(
-                UPDATE,
+                tr(UPDATE),
                 key=f"update {key}",
                 icon=":material/sync:",
                 help=explain(UPDATE),
@@ -71,17 +72,22 @@ def _follow(project: Project, drawn: Progress, key: str) -> None:
         if progress_of(project, latest_update(project)) != drawn:
             st.rerun()
         accept_ticks_once_drawn(f"update {key}")
-        st.progress(drawn.n_done / drawn.n_runs, f"Updating: {drawn.n_done} of {drawn.n_runs} runs are done.")
+        st.progress(
+            drawn.n_done / drawn.n_runs,
+            tr("Updating: {n_done} of {n_runs} runs are done.", n_done=drawn.n_done, n_runs=drawn.n_runs),
+        )
 
     bar()
 
 
-def show_what_moved(project: Project, run: Job, label: str = WHAT_MOVED) -> None:
+def show_what_moved(project: Project, run: Job, label: str = "") -> None:
     """Compare a run with the one that it replaced in the latest update, if it replaced any."""
     earlier = project.job(latest_update(project).predecessor(run.id))
     if earlier is None:
         return
-    section = st.expander(label, icon=":material/swap_vert:", key=f"moved {run.id}", on_change="rerun")
+    section = st.expander(
+        label or tr(WHAT_MOVED), icon=":material/swap_vert:", key=f"moved {run.id}", on_change="rerun"
+    )
     if section.open:
         with section:
             _moves_view(project, earlier, run)
@@ -92,7 +98,7 @@ def _moves_view(project: Project, earlier: Job, run: Job) -> None:
     standings = analyses()[run.kind].updating.standings
     before = standings(result_of(project, earlier, Result))
     if before.empty:
-        st.caption("This kind of result ranks nothing.")
+        st.caption(tr("This kind of result ranks nothing."))
         return
     before = before.assign(entry=before["entry"].map(present_of(project).facts.line_name))
     for moves in moves_between(before, standings(result_of(project, run, Result))):
@@ -102,10 +108,10 @@ def _moves_view(project: Project, earlier: Job, run: Job) -> None:
         st.markdown(" ".join(map(for_page, sentences)))
         places = decimals_for(moves.table["value"])
         columns = {
-            "entry": "Entry",
-            "rank_before": number("Rank before", format="%d"),
-            "rank": number("Rank now", format="%d"),
-            "value_before": number("Value before", format=places),
-            "value": number("Value now", format=places),
+            "entry": tr("Entry"),
+            "rank_before": number(tr("Rank before"), format="%d"),
+            "rank": number(tr("Rank now"), format="%d"),
+            "value_before": number(tr("Value before"), format=places),
+            "value": number(tr("Value now"), format=places),
         }
         show_table(moves.table, columns, 250, lines=["entry"] if run.kind in RANKING_LINES else [])

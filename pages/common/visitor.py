@@ -5,7 +5,7 @@ import os
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.store.access import LOCAL, person
 from gs_core.store.projects import Workspace
 from pages.common.messages import show_error
@@ -56,12 +56,12 @@ def admit() -> None:
     """Draw the sign-in or sign-out controls, and end the page for a visitor who may not come in."""
     if has_sign_in() and not st.user.is_logged_in:
         st.title("Winnow", anchor=False)
-        st.write("Sign in to see your projects, and those shared with you.")
-        st.button("Sign in", type="primary", on_click=st.login)
+        st.write(tr("Sign in to see your projects, and those shared with you."))
+        st.button(tr("Sign in"), type="primary", on_click=st.login)
         st.html(KEEP_LINK, unsafe_allow_javascript=True)
         st.stop()
     if has_sign_in():
-        st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
+        st.sidebar.button(tr("Sign out"), icon=":material/logout:", type="tertiary", on_click=st.logout)
         st.sidebar.text(st.user.get("email") or "")
         st.sidebar.html(FOLLOW_LINK, unsafe_allow_javascript=True)
     try:

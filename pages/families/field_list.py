@@ -4,9 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.plants import Plants
 from gs_core.features.clones import ChosenPlants
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.families import (
     FamiliesResult,
     FieldList,
@@ -72,7 +74,7 @@ def _ranking(form: ChoicesForm, entry: PlantFile) -> tuple[Job | None, bool]:
     project = form.project
     runs = project.runs("families")
     if not runs:
-        st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
+        st.caption(tr("No families have been ranked, so there are no quotas: every plant that passes is listed."))
         return None, False
     left, right = st.columns([2, 1], vertical_alignment="bottom")
     with left:
@@ -83,7 +85,7 @@ def _ranking(form: ChoicesForm, entry: PlantFile) -> tuple[Job | None, bool]:
     with right:
         fills_quotas = form.fills_quotas(usual=usual)
     if not fills_quotas:
-        st.caption("Without quotas, every plant that passes is listed.")
+        st.caption(tr("Without quotas, every plant that passes is listed."))
     elif run is None:
         raise InputError(Message("field_list.ranking_gone"))
     return run, fills_quotas
@@ -104,32 +106,34 @@ def _as_in_ranking(project: Project, ranking: Job, entry: PlantFile) -> Plants:
 def _show(project: Project, entry: PlantFile, field_list: FieldList) -> None:
     show_notes(field_list.rule_notes)
     left, middle, right = st.columns(3)
-    figure_card(left, "Plants picked", f"{field_list.n_picked:,}", term="Plants picked")
-    figure_card(middle, "Close calls", f"{field_list.n_close_calls:,}", term="Close call")
+    figure_card(left, tr("Plants picked"), local_number(field_list.n_picked, ","), term="Plants picked")
+    figure_card(middle, tr("Close calls"), local_number(field_list.n_close_calls, ","), term="Close call")
     if field_list.balance is not None:
-        figure_card(right, "Places left empty", f"{field_list.n_empty_places:,}", term="Places left empty")
+        figure_card(
+            right, tr("Places left empty"), local_number(field_list.n_empty_places, ","), term="Places left empty"
+        )
         show_notes(field_list.quota_notes)
-        with st.expander("Quota and plants picked, by family"):
-            columns = {name: name.capitalize() for name in ("family", *field_list.balance)}
-            show_table(field_list.balance.reset_index(), columns, save_as="quotas filled")
-    st.subheader("Field list", anchor=False)
-    _plant_table(field_list.picked(), field_list.plants, "field list")
+        with st.expander(tr("Quota and plants picked, by family")):
+            columns = {name: column_heading(name) for name in ("family", *field_list.balance)}
+            show_table(field_list.balance.reset_index(), columns, save_as=tr("quotas filled"))
+    st.subheader(tr("Field list"), anchor=False)
+    _plant_table(field_list.picked(), field_list.plants, tr("field list"))
     picks = field_list.picks
     keys = tuple(picks.index[picks["picked"]])
     promotion_form(project, ChosenPlants(field_list.plants.labels, keys, entry.file.name, entry))
-    others = st.expander("Close calls, and why the other plants are out", key="others", on_change="rerun")
+    others = st.expander(tr("Close calls, and why the other plants are out"), key="others", on_change="rerun")
     if others.open:
         with others:
-            _plant_table(field_list.left_out(), field_list.plants, "other plants")
+            _plant_table(field_list.left_out(), field_list.plants, tr("other plants"))
 
 
 def _plant_table(table: pd.DataFrame, plants: Plants, file_name: str) -> None:
-    columns: dict = {name: name.capitalize() for name in labels_in_use(plants)}
+    columns: dict = {name: column_heading(name) for name in labels_in_use(plants)}
     columns |= {
-        "probability": share_column("Probability"),
-        "decision": "Your decision",
-        "reason": "Why",
-        "close_call": st.column_config.CheckboxColumn("Close call"),
+        "probability": share_column(tr("Probability")),
+        "decision": tr("Your decision"),
+        "reason": tr("Why"),
+        "close_call": st.column_config.CheckboxColumn(tr("Close call")),
     }
     show_table(table, columns)
     downloads(table, file_name)

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.families import FieldListChoices, RunChoice, ScoredMethod, SelectorResult
 from gs_core.store.field_list import run_in_use
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
+from gs_core.store.run_names import run_title
 from pages.common.display import when
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain, glossary
@@ -35,16 +36,18 @@ class ChoicesForm:
         owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
         runs = {run.id: (owner, run) for owner in owners for run in owner.runs("selector")}
         if not runs and any(job.kind == "selector" and job.active for job in project.jobs()):
-            st.info("The selector is still being trained. Follow it under **Selector**.", icon=":material/schedule:")
+            st.info(
+                tr("The selector is still being trained. Follow it under **Selector**."), icon=":material/schedule:"
+            )
             return None
         if not runs:
-            st.info("Train a selector under **Selector** first.", icon=":material/info:")
+            st.info(tr("Train a selector under **Selector** first."), icon=":material/info:")
             return None
         choice = self.choices.selector
         home = next((owner for owner in owners if choice and owner.job(choice.run)), project)
         current = run_in_use(staleness_of(home), "selector", choice)
-        labels = {key: f"{run.title} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()}
-        chosen = self._run_box("Selector", labels, current, lambda new: replace(self.choices, selector=new))
+        labels = {key: f"{run_title(run)} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()}
+        chosen = self._run_box(tr("Selector"), labels, current, lambda new: replace(self.choices, selector=new))
         if chosen is None and choice:
             show_notes([Message("field_list.selector_gone")])
         return runs[chosen] if chosen else None
@@ -56,9 +59,10 @@ class ChoicesForm:
         shown = wanted if wanted in offered else result.proposed.title
         key = f"{self.key} method {shown} {list(offered)}"
         title = st.selectbox(
-            "Method",
+            tr("Method"),
             list(offered),
             list(offered).index(shown),
+            tr,
             help=explain("Selector method"),
             key=key,
             on_change=lambda: self._keep(replace(self.choices, method=st.session_state[key])),
@@ -70,8 +74,8 @@ class ChoicesForm:
     def ranking(self, runs: list[Job]) -> Job | None:
         """Ask which of the rankings gives the quotas. None if the one chosen has been deleted."""
         current = run_in_use(staleness_of(self.project), "families", self.choices.ranking)
-        labels = {run.id: f"{len(runs) - at}. {run.title} ({when(run.created)})" for at, run in enumerate(runs)}
-        chosen = self._run_box("Quotas from", labels, current, lambda new: replace(self.choices, ranking=new))
+        labels = {run.id: f"{len(runs) - at}. {run_title(run)} ({when(run.created)})" for at, run in enumerate(runs)}
+        chosen = self._run_box(tr("Quotas from"), labels, current, lambda new: replace(self.choices, ranking=new))
         return next((run for run in runs if run.id == chosen), None)
 
     def fills_quotas(self, *, usual: bool) -> bool:
@@ -79,7 +83,7 @@ class ChoicesForm:
         shown = usual if self.choices.fills_quotas is None else self.choices.fills_quotas
         key = f"{self.key} quotas {shown}"
         return st.toggle(
-            "Fill the quotas of step 2",
+            tr("Fill the quotas of step 2"),
             shown,
             help=explain("Quota"),
             key=key,
@@ -121,4 +125,4 @@ def mark_stale_sources(sources: list[tuple[Project, Job]]) -> None:
 def _reason(run: Job, changes: list[Message]) -> Message:
     if run.kind == "selector":
         return Message("field_list.stale_selector")
-    return Message("field_list.stale_ranking", run=run.title, reasons=changes)
+    return Message("field_list.stale_ranking", run=run_title(run), reasons=changes)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from pages.common.display import open_tab
 from pages.common.routes import page
 from pages.common.session import require_project
@@ -12,12 +13,12 @@ from pages.families.quotas import set_quotas
 from pages.families.ranking import rank_families
 from pages.families.selector import selector_step
 
-STEPS = ("1. Rank families", "2. Set quotas", "3. Pick plants")
-PICKING = ("Plant records", "Selector", "Field list")
+STEPS = (phrase("1. Rank families"), phrase("2. Set quotas"), phrase("3. Pick plants"))
+PICKING = (phrase("Plant records"), phrase("Selector"), phrase("Field list"))
 
-st.title("Families", anchor=False)
+st.title(tr("Families"), anchor=False)
 project = require_project()
-st.page_link(page("clones"), label="Clones, what went on, and the parents' combining ability")
+st.page_link(page("clones"), label=tr("Clones, what went on, and the parents' combining ability"))
 to_selector = "selector" in st.query_params
 step, tab = open_tab(STEPS, "families step", STEPS[2] if to_selector else None)
 with tab:
@@ -27,8 +28,10 @@ with tab:
         set_quotas(project)
     else:
         st.caption(
-            "A selector learns **your criteria, not genetic merit**. It applies the choices that you made on some "
-            "plants to all the others, evenly, and it copies your blind spots with them."
+            tr(
+                "A selector learns **your criteria, not genetic merit**. It applies the choices that you made on "
+                "some plants to all the others, evenly, and it copies your blind spots with them."
+            )
         )
         part, inner = open_tab(PICKING, "picking part", PICKING[1] if to_selector else None)
         with inner:

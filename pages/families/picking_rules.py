@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
 from gs_core.features.families import CullingRule, PickingRules, PlantFile, classes_to_bar, traits_to_cull_on
@@ -22,15 +23,15 @@ def picking_rules(project: Project, entry: PlantFile, plants: Plants, *, has_quo
     earlier = {rule.trait: rule for rule in before.culling}
     left, right = st.columns([2, 1])
     culled = left.multiselect(
-        "Cull on",
+        tr("Cull on"),
         traits_to_cull_on(before, plants),
         list(earlier),
-        placeholder="No culling rule",
+        placeholder=tr("No culling rule"),
         help=explain("Cull on"),
         key=f"{key} cull",
     )
     least = right.number_input(
-        "Least probability",
+        tr("Least probability"),
         0.0,
         1.0,
         before.least_probability,
@@ -41,10 +42,10 @@ def picking_rules(project: Project, entry: PlantFile, plants: Plants, *, has_quo
     culling = [_culling_rule(plants, earlier.get(trait, CullingRule(trait)), f"{key} {trait}") for trait in culled]
     with st.container(horizontal=True):
         keep = st.toggle(
-            "Keep my own decisions", before.keep_decisions, help=explain("Keep my own decisions"), key=f"{key} keep"
+            tr("Keep my own decisions"), before.keep_decisions, help=explain("Keep my own decisions"), key=f"{key} keep"
         )
         reallocate = st.toggle(
-            "Reallocate empty places",
+            tr("Reallocate empty places"),
             before.reallocate,
             help=explain("Reallocate empty places"),
             disabled=not has_quotas,
@@ -66,13 +67,23 @@ def _culling_rule(plants: Plants, before: CullingRule, key: str) -> CullingRule:
         return before
     trait = code(column)
     if not plants.is_measured(column):
-        barred = st.multiselect(f"Cull where {trait} is", classes_to_bar(before, plants), before.barred, key=key)
+        barred = st.multiselect(
+            tr("Cull where {trait} is", trait=trait), classes_to_bar(before, plants), before.barred, key=key
+        )
         return replace(before, barred=tuple(barred))
     left, middle, _ = st.columns(3)
     least = left.number_input(
-        f"Cull if {trait} is below", value=before.least, format="%g", placeholder="No limit", key=f"{key} below"
+        tr("Cull if {trait} is below", trait=trait),
+        value=before.least,
+        format="%g",
+        placeholder=tr("No limit"),
+        key=f"{key} below",
     )
     most = middle.number_input(
-        f"Cull if {trait} is above", value=before.most, format="%g", placeholder="No limit", key=f"{key} above"
+        tr("Cull if {trait} is above", trait=trait),
+        value=before.most,
+        format="%g",
+        placeholder=tr("No limit"),
+        key=f"{key} above",
     )
     return replace(before, least=least, most=most)

@@ -10,8 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
+from gs_core.features.common.table_words import column_word, with_code_words, with_column_words
 from gs_core.features.data import FileRef, TableOptions
 from gs_core.features.families import (
     DECISION_NAMES,
@@ -29,10 +32,11 @@ from gs_core.features.families import (
     without_unplaced_ticks,
 )
 from gs_core.store.projects import Project
-from pages.common.display import downloads, save_button
+from pages.common.display import downloads, plain_table, save_button
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of, remembered
+from pages.common.local_numbers import with_local_numbers
 from pages.common.messages import code, guarded, show_notes
 from pages.common.paging import page_of
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
@@ -43,17 +47,17 @@ from pages.families.plant_uploads import DRAFT, WIDGET_VERSION, file_choice, sav
 ROWS_AT_ONCE = 5000
 ROLES_IN_A_ROW = 4
 ROLE_LABELS: dict[PlantRole, str] = {
-    "decision": "Decision",
-    "family": "Family",
-    "plant": "Plant in the plot",
-    "line": "Or the plant's own name",
-    "site": "Site",
-    "experiment": "Experiment",
-    "replicate": "Replicate",
-    "block": "Block",
-    "plot": "Plot",
-    "row": "Row",
-    "column": "Column",
+    "decision": phrase("Decision"),
+    "family": phrase("Family"),
+    "plant": phrase("Plant in the plot"),
+    "line": phrase("Or the plant's own name"),
+    "site": phrase("Site"),
+    "experiment": phrase("Experiment"),
+    "replicate": phrase("Replicate"),
+    "block": phrase("Block"),
+    "plot": phrase("Plot"),
+    "row": phrase("Row"),
+    "column": phrase("Column"),
 }
 
 
@@ -78,7 +82,7 @@ def _ask_reading_options(project: Project, entry: PlantFile, key: str) -> PlantF
     options = entry.options
     saved = saved_files(project)
     try:
-        with st.expander("Columns", expanded=not options.roles and not entry.n_ticks, key=f"{key} columns"):
+        with st.expander(tr("Columns"), expanded=not options.roles and not entry.n_ticks, key=f"{key} columns"):
             sheet = sheet_choice(project, entry.file, options.table, key)
             # The roles are drawn above the format options, but can be worked out only after those are known.
             roles_place = st.container()
@@ -128,14 +132,20 @@ def _ask_roles(cells: pd.DataFrame, proposed: dict[str, PlantRole], key: str) ->
     for start in range(0, len(ROLE_LABELS), ROLES_IN_A_ROW):
         with st.container(horizontal=True):
             for role in list(ROLE_LABELS)[start : start + ROLES_IN_A_ROW]:
-                column = optional_choice(ROLE_LABELS[role], columns, _column_with(role, proposed), key, "(none)")
+                label = tr(ROLE_LABELS[role])
+                column = optional_choice(label, columns, _column_with(role, proposed), key, tr("(none)"))
                 if column:
                     chosen[role] = column
     roles = roles_by_column(chosen)
     without_role = [column for column in columns if column not in roles]
     proposed_traits = [column for column in without_role if proposed[column] == "trait"]
     traits = st.multiselect(
-        "Traits", without_role, proposed_traits, wrap=True, help=explain("Traits"), key=f"{key} traits {without_role}"
+        tr("Traits"),
+        without_role,
+        proposed_traits,
+        wrap=True,
+        help=explain("Traits"),
+        key=f"{key} traits {without_role}",
     )
     roles |= dict.fromkeys(traits, "trait")
     return {column: roles.get(column, "ignore") for column in columns}
@@ -152,47 +162,58 @@ def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str
     _show_unplaced_ticks(project, entry)
     decisions = plants.decisions
     counts = {
-        "Selected": (decisions == 1).sum(),
-        "Discarded": (decisions == 0).sum(),
-        "Undecided": decisions.isna().sum(),
+        tr("Selected"): (decisions == 1).sum(),
+        tr("Discarded"): (decisions == 0).sum(),
+        tr("Undecided"): decisions.isna().sum(),
     }
     for place, (label, count) in zip(st.columns(3), counts.items(), strict=True):
-        place.metric(label, f"{count:,}", help=explain("Your decisions"), border=True)
+        place.metric(label, local_number(count, ","), help=explain("Your decisions"), border=True)
     everything = _plants_to_tick(project, entry)
     rows = everything
     if "family" in labels_in_use(plants):
         families = sorted(rows["family"].unique().tolist(), key=natural_order)
-        chosen = st.multiselect("Show families", families, placeholder="All", key=f"{key} families")
+        chosen = st.multiselect(tr("Show families"), families, placeholder=tr("All"), key=f"{key} families")
         if chosen:
             rows = rows[rows["family"].isin(chosen)]
-    rows = rows.iloc[page_of(len(rows), ROWS_AT_ONCE, f"Show these of the {len(rows):,} plants")]
+    rows = rows.iloc[page_of(len(rows), ROWS_AT_ONCE, tr("Show these of the {total:,} plants", total=len(rows)))]
     before = tick_boxes(plants).loc[rows.index]
     locked = not project.is_editable
     with st.form(f"{key} {content_key(entry)}", border=False):
-        after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
-        if st.form_submit_button("Save ticks", type="primary", disabled=locked):
+        headings = {box: tr(box) for box in before} | {name: column_word(name) for name in labels_in_use(plants)}
+        columns = with_local_numbers(rows, headings)
+        after = st.data_editor(
+            before.join(rows), column_config=columns, hide_index=True, disabled=list(rows), height=350, placeholder=""
+        )
+        if st.form_submit_button(tr("Save ticks"), type="primary", disabled=locked):
             _save(project, with_ticks(entry, plants, ticks_made(before, after[list(before)])))
     if entry.n_ticks and not locked:
-        with st.popover("Clear all ticks"):
-            st.write("This cannot be undone. The file's own decisions stay.")
-            if st.button("Clear them", key=f"{key} clear"):
+        with st.popover(tr("Clear all ticks")):
+            st.write(tr("This cannot be undone. The file's own decisions stay."))
+            if st.button(tr("Clear them"), key=f"{key} clear"):
                 _save(project, without_ticks(entry))
-    st.caption(f"Ticks overrule {code(entry.file.name)}, which stays as it is. Save them before you leave this table.")
-    downloads(everything.assign(decision=decisions.map(DECISION_NAMES)), "plant records")
+    st.caption(
+        tr(
+            "Ticks overrule {file}, which stays as it is. Save them before you leave this table.",
+            file=code(entry.file.name),
+        )
+    )
+    downloads(everything.assign(decision=decisions.map(DECISION_NAMES)), tr("plant records"))
 
 
 def _show_unplaced_ticks(project: Project, entry: PlantFile) -> None:
     """List the plants that were ticked before a correction, and that were not found again."""
     unplaced = entry.carried_ticks(RememberedFiles(project)).unplaced
     if len(unplaced):
-        with st.expander(f"Ticks that could not be carried ({len(unplaced):,})"):
+        with st.expander(tr("Ticks that could not be carried ({n_unplaced:,})", n_unplaced=len(unplaced))):
             st.caption(
-                "These plants are as they stood when you ticked them. Tick again any that are in the table below."
+                tr("These plants are as they stood when you ticked them. Tick again any that are in the table below.")
             )
-            st.dataframe(unplaced, hide_index=True, placeholder="")
+            plain_table(with_column_words(with_code_words(unplaced)), hide_index=True, placeholder="")
             with st.container(horizontal=True):
-                save_button(unplaced, "these ticks")
-                if project.is_editable and st.button("Forget these ticks", type="tertiary", icon=":material/delete:"):
+                save_button(unplaced, tr("these ticks"))
+                if project.is_editable and st.button(
+                    tr("Forget these ticks"), type="tertiary", icon=":material/delete:"
+                ):
                     _save(project, without_unplaced_ticks(entry, RememberedFiles(project)))
 
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr, tr_count
 from gs_core.domain.plants import Plants
 from gs_core.features.data import FileRef, Source
 from gs_core.features.families import PlantFile, PlantFiles
@@ -37,10 +37,12 @@ def current_plants(project: Project) -> tuple[PlantFile, Plants] | None:
     """Return the current file and its plants. If there is no file, tell the user to upload one."""
     saved = saved_files(project)
     if saved.waiting:
-        advice = f"{code(saved.waiting.name)} is not used until you say what it is, under **Plant records**."
+        advice = tr(
+            "{file} is not used until you say what it is, under **Plant records**.", file=code(saved.waiting.name)
+        )
         st.info(advice, icon=":material/help:")
     if not saved.files:
-        st.info("Upload your plants under **Plant records** first.", icon=":material/upload:")
+        st.info(tr("Upload your plants under **Plant records** first."), icon=":material/upload:")
         return None
     return saved.current, saved.current.read(RememberedFiles(project))
 
@@ -51,8 +53,8 @@ def file_choice(project: Project, key: str) -> PlantFile | None:
     left, right = st.columns(2)
     with left:
         locked = not project.is_editable or saved.waiting is not None
-        st.file_uploader("Plant records", key=key, on_change=_take_upload, args=(project, key), disabled=locked)
-        st.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
+        st.file_uploader(tr("Plant records"), key=key, on_change=_take_upload, args=(project, key), disabled=locked)
+        st.caption(tr("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided."))
         template_button("plant_records")
     with right:
         entry = _choose_current_file(project, saved, key) if saved.files else None
@@ -83,9 +85,10 @@ def _choose_current_file(project: Project, saved: PlantFiles, key: str) -> Plant
     names = sorted(by_name, key=natural_order)
     position = names.index(saved.current.file.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        entry = by_name[st.selectbox("File in hand", names, position, help=explain("File in hand"), key=f"{key} file")]
-        about = "It can be restored, with its ticks."
-        if project.is_editable and st.button("Remove", help=about, key=f"{key} remove", icon=":material/delete:"):
+        name = st.selectbox(tr("File in hand"), names, position, help=explain("File in hand"), key=f"{key} file")
+        entry = by_name[name]
+        about = tr("It can be restored, with its ticks.")
+        if project.is_editable and st.button(tr("Remove"), help=about, key=f"{key} remove", icon=":material/delete:"):
             _save_and_reset_widgets(project, saved.without(entry))
             st.rerun()
     if entry != saved.current:
@@ -95,11 +98,14 @@ def _choose_current_file(project: Project, saved: PlantFiles, key: str) -> Plant
 
 def _removed_files(project: Project, saved: PlantFiles, key: str) -> None:
     """List the removed files, each with a button that brings it back."""
-    with st.expander(f"Removed files ({len(saved.removed)})"):
+    with st.expander(tr("Removed files ({n_removed})", n_removed=len(saved.removed))):
         for entry in saved.removed:
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.text(f"{entry.file.name}, with {counted(entry.n_ticks, 'tick')}", width="stretch")
-                if st.button("Restore", key=f"{key} restore {entry.file.name}"):
+                about = tr_count(
+                    "{file}, with {count:,} tick", "{file}, with {count:,} ticks", entry.n_ticks, file=entry.file.name
+                )
+                st.text(about, width="stretch")
+                if st.button(tr("Restore"), key=f"{key} restore {entry.file.name}"):
                     _save_and_reset_widgets(project, saved.with_current(entry))
                     st.rerun()
 
@@ -109,12 +115,12 @@ def _ask_correction_or_new_season(project: Project, saved: PlantFiles, upload: F
     namesakes = saved.namesakes(upload)
     if namesakes:
         show_question(Message("plant_file.same_name", names=[entry.file.name for entry in namesakes]))
-    answers = {"A new season: keep both": saved.with_new_season()}
+    answers = {tr("A new season: keep both"): saved.with_new_season()}
     for entry in namesakes:
         corrected = saved.with_correction_of(entry)
-        answers[f"A correction of {code(entry.file.name)}"] = corrected
+        answers[tr("A correction of {file}", file=code(entry.file.name))] = corrected
         _show_ticks_carried_over(project, corrected.current)
-    answers["Cancel the upload"] = saved.without_upload()
+    answers[tr("Cancel the upload")] = saved.without_upload()
     with st.container(horizontal=True):
         for label, files in answers.items():
             if st.button(label, key=f"{key} {label}"):

@@ -1,5 +1,6 @@
 """The Home page."""
 
+from gs_core.domain.messages import phrase
 from pages.common.route import Route
 
-ROUTES = (Route("home", 0, "home"),)
+ROUTES = (Route("home", phrase("Home"), 0, "home"),)

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.store.overview import awaited, latest_analyses, latest_season
 from gs_core.store.projects import Project
+from gs_core.store.run_names import run_title
 from pages.common.facts import facts_of
 from pages.common.loading import phenotypes_of
 from pages.common.messages import for_page, guarded
@@ -12,12 +13,13 @@ from pages.common.routes import RESULT_PAGES, page
 from pages.common.session import current_data
 from pages.common.staleness import staleness_of
 
-# By the kind of thing awaited: the page on which it is settled, and the words of the link to it.
+# By the kind of thing awaited: the page on which it is settled, the part of the address that names it, and the
+# words of the link.
 SETTLED_ON = {
-    "data": ("data", "Confirm or discard them"),
-    "meeting": ("advancement", "Go to the meeting"),
-    "shortlist": ("shortlists", "Go to the list"),
-    "field book": ("designs", "Go to the books"),
+    "data": ("data", "", phrase("Confirm or discard them")),
+    "meeting": ("advancement", "meeting", phrase("Go to the meeting")),
+    "shortlist": ("shortlists", "shortlist", phrase("Go to the list")),
+    "field book": ("designs", "book", phrase("Go to the books")),
 }
 
 
@@ -25,20 +27,20 @@ def overview(project: Project) -> None:
     """Draw where a project stands, with a link to each thing that is named."""
     season, analysed, waiting = st.columns(3, gap="medium")
     with season, st.container(gap="xsmall"), guarded():
-        st.markdown("**:material/calendar_month: Latest season**")
+        st.markdown(f"**:material/calendar_month: {tr('Latest season')}**")
         _season(project)
     with analysed, st.container(gap="xsmall"), guarded():
-        st.markdown("**:material/analytics: Analysed**")
+        st.markdown(f"**:material/analytics: {tr('Analysed')}**")
         _analyses(project)
     with waiting, st.container(gap="xsmall"), guarded():
-        st.markdown("**:material/hourglass_top: Waiting for you**")
+        st.markdown(f"**:material/hourglass_top: {tr('Waiting for you')}**")
         _waiting(project)
 
 
 def _season(project: Project) -> None:
     data = current_data(project)
     if data is None or not data.spec.phenotypes:
-        st.caption("No field records are confirmed yet.")
+        st.caption(tr("No field records are confirmed yet."))
         return
     st.markdown(for_page(latest_season(phenotypes_of(project, data.spec))))
 
@@ -47,7 +49,7 @@ def _analyses(project: Project) -> None:
     """Link to the pages that have results, and count the runs that an update would repeat."""
     runs = latest_analyses(project)
     if not runs:
-        st.caption("Nothing is analysed yet.")
+        st.caption(tr("Nothing is analysed yet."))
         return
     with st.container(horizontal=True, gap="xsmall"):
         for route in dict.fromkeys(RESULT_PAGES[run.kind][0] for run in runs):
@@ -55,18 +57,18 @@ def _analyses(project: Project) -> None:
     stale = staleness_of(project).runs_to_update()
     if stale:
         st.markdown(f":material/history: {for_page(Message('overview.out_of_date', count=len(stale)))}")
-        st.text("\n".join(run.title for run in stale))
+        st.text("\n".join(run_title(run) for run in stale))
     else:
-        st.caption("All results in use are up to date.")
+        st.caption(tr("All results in use are up to date."))
 
 
 def _waiting(project: Project) -> None:
-    """Say what is awaited, with one link for each kind."""
+    """Say what is awaited, with a link to the first item of each kind."""
     items = awaited(project, facts_of(project))
     if not items:
-        st.caption("Nothing awaits a decision.")
-    for kind, (route, label) in SETTLED_ON.items():
-        sentences = [for_page(item.about) for item in items if item.kind == kind]
-        if sentences:
-            st.markdown(" ".join(sentences))
-            st.page_link(page(route), label=label)
+        st.caption(tr("Nothing awaits a decision."))
+    for kind, (route, parameter, label) in SETTLED_ON.items():
+        of_kind = [item for item in items if item.kind == kind]
+        if of_kind:
+            st.markdown(" ".join(for_page(item.about) for item in of_kind))
+            st.page_link(page(route), label=tr(label), query_params={parameter: of_kind[0].key} if parameter else None)

@@ -68,8 +68,8 @@ def serving():
         server.stop()
 
 
-def new_visitor(browser, server, height=768):
-    context = browser.new_context(viewport={"width": 1366, "height": height}, base_url=server.url)
+def new_visitor(browser, server, height=768, **options):
+    context = browser.new_context(viewport={"width": 1366, "height": height}, base_url=server.url, **options)
     # Without a graphics card, drawing the spinners takes a whole core.
     context.add_init_script(STILL)
     context.set_default_timeout(60_000)

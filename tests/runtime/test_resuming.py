@@ -45,7 +45,7 @@ def filled_at(stage, project, spec):
 
     def to_parquet(table, path, **options):
         write(table, path, **options)
-        if queue.get(job.id).stage.startswith(stage):
+        if str(queue.get(job.id).present_stage).startswith(stage):
             raise FULL
 
     with pytest.MonkeyPatch.context() as patch:

@@ -98,7 +98,10 @@ def test_a_stopped_job_shows_no_result_and_resumes_without_asking_again(project,
         mock.fail(faults[stop], matching="observations?studyDbId=12", times=5)
         run_queued(project)
         job = project.job(job.id)
-        assert (job.stage, job.state) == ("Study 2 of 3", "cancelled" if stop == "cancelled" else "failed")
+        assert job.state == ("cancelled" if stop == "cancelled" else "failed")
+        assert "Study 2 of 3" in project.workspace.queue.text(
+            job, "log.txt"
+        ) and "Study 3" not in project.workspace.queue.text(job, "log.txt")
         assert 0 < job.progress < 1 and project.runs("brapi") == []
         assert files_with(TOKEN, project.workspace.database.root) == []
         answered = {request.target for request in mock.requests if "observations?studyDbId=12" not in request.target}

@@ -12,7 +12,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.traits import Target
 from gs_core.features.common.reference import Reference
 from gs_core.features.common.versions import library_versions
-from gs_core.methods.catalogue import find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.entry import as_members
 from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.composite.blends import Blend
@@ -59,7 +59,11 @@ class FittedModel:
         installed = library_versions()
         return [
             Message(
-                "saved_model.other_library", model=title_of(self.name), library=name, then=then, now=installed[name]
+                "saved_model.other_library",
+                model=ModelKey.from_label(self.name).name_message,
+                library=name,
+                then=then,
+                now=installed[name],
             )
             for name, then in self.libraries.items()
             if name in used and installed.get(name, then) != then

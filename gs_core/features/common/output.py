@@ -81,8 +81,9 @@ class _Bar(Monitor):
         self.display = display
         self.task = display.add_task("", total=1)
 
-    def progress(self, done: float, stage: str) -> None:
-        self.display.update(self.task, completed=max(done, self.display.tasks[0].completed), description=stage)
+    def progress(self, done: float, stage: Message) -> None:
+        completed = max(done, self.display.tasks[0].completed)
+        self.display.update(self.task, completed=completed, description=str(stage))
 
 
 @contextmanager
@@ -96,7 +97,7 @@ def progress_bar() -> Iterator[Monitor]:
         except BaseException:
             display.remove_task(bar.task)
             raise
-        bar.progress(1, "Done")
+        bar.progress(1, Message("stage.done"))
 
 
 def _is_among(path: Path, inputs: Iterable[Path]) -> bool:

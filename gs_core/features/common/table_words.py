@@ -32,6 +32,11 @@ def code_word(code: str) -> str:
     return tr_as("code", code)
 
 
+def example_word(name: str) -> str:
+    """Translate a name or class that Winnow makes up for a demo or a scoring sheet. From then on it is the user's."""
+    return tr_as("example", name)
+
+
 def with_code_words(table: pd.DataFrame) -> pd.DataFrame:
     """Give the table with the codes in its cells translated."""
     if reader() == ENGLISH:

@@ -14,7 +14,7 @@ from gs_core.features.crosses.spec import CrossesSpec, suits_crosses
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.imputation import with_imputed_panels
 from gs_core.features.prediction import Plan, TraitPlan, line_scores, make_plan, reach_of
-from gs_core.methods.catalogue import find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model, title_of
 from gs_core.methods.catalogue.card_work import card_work
 from gs_core.methods.catalogue.entry import BREEDING_VALUES
 from gs_core.methods.devices.choice import CardWork, algebra_where_quickest
@@ -113,7 +113,9 @@ def _card_work(plan: Plan) -> list[CardWork | None]:
 def _fit_trait(plan: Plan, trait: TraitPlan, lines: pd.Index, context: Context, notes: list[Message]) -> TraitValues:
     """Fit the plan's one model to a trait, and predict the lines."""
     (choice,) = plan.models
-    fitting = replace(context, stage=f"{title_of(choice.name)}, {trait.trait}")
+    fitting = replace(
+        context, stage=Message("stage.model", model=ModelKey.from_label(choice.name).name_message, trait=trait.trait)
+    )
     fitting.progress(0)
     model = find_model(choice.name).build(choice.settings)
     model.fit(plan.records_for(choice.name, trait), plan.inputs, fitting)

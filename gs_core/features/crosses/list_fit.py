@@ -39,7 +39,7 @@ class _ProgressOnly(Monitor):
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    def progress(self, done: float, stage: str) -> None:
+    def progress(self, done: float, stage: Message) -> None:
         replace(self.context, stage=stage).progress(done)
 
 

@@ -19,7 +19,7 @@ def run_mating(spec: MatingSpec, files: Files, monitor: Monitor | None = None) -
     coancestry = _read_table(spec.coancestry, files)
     rules = among_parents(spec.binding_rules, list(coancestry.columns))
     direction = -1 if spec.lower_is_better or rules.merit == "distance" else 1
-    context = Context(monitor=monitor or Monitor(), stage="Searching")
+    context = Context(monitor=monitor or Monitor(), stage=Message("stage.searching"))
     plan = plan_matings(crosses, coancestry.set_axis(coancestry.columns), rules, direction, context)
     notes = list(plan.notes)
     if spec.dropped:

@@ -34,8 +34,8 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     if not spec.parents and len(names) < spec.top:
         notes.append(Message("crosses.few_lines", count=len(names)))
 
-    context.monitor.progress(FITTED, "Predicting the crosses")
-    phasing = context.part(FITTED, 1, "phase", stage="Phasing the parents")
+    context.monitor.progress(FITTED, Message("stage.predicting_crosses"))
+    phasing = context.part(FITTED, 1, "phase", stage=Message("stage.phasing_parents"))
     variances = cross_variances(spec, population, files, names, evaluation.effects, notes, phasing)
     coancestry = population.coancestries(names, notes)
     crosses = _crosses(values, variances.matrix, coancestry, evaluation, spec.selected_share)

@@ -28,7 +28,7 @@ LINES_FOR_VARIANCE = 500
 
 def run_training_set(spec: TrainingSetSpec, files: Files, monitor: Monitor | None = None) -> TrainingSetResult:
     """Choose the candidates whose records would predict all the candidates most reliably (CDmean)."""
-    context = Context(spec.seed, monitor=monitor or Monitor(), stage="Relating the lines")
+    context = Context(spec.seed, monitor=monitor or Monitor(), stage=Message("stage.relating_lines"))
     context.progress(0)
     dataset = load_dataset(spec.data, files)
     known, candidates = known_and_candidates(spec, dataset)
@@ -36,7 +36,7 @@ def run_training_set(spec: TrainingSetSpec, files: Files, monitor: Monitor | Non
     dataset = with_imputed_panels(dataset, spec.data, files, context.part(0, 0.1))
     notes = list(dataset.notes)
     heritability = _heritability(
-        spec, dataset, files, context.part(0.1, 0.2, stage="Estimating the heritability"), notes
+        spec, dataset, files, context.part(0.1, 0.2, stage=Message("stage.estimating_heritability")), notes
     )
 
     relatives = dataset.inputs(spec.data.markers).relatives
@@ -44,9 +44,9 @@ def run_training_set(spec: TrainingSetSpec, files: Files, monitor: Monitor | Non
     G = rows.products(rows) / relatives.scale  # type: ignore[arg-type]
     residual_variance = float(G.diagonal().mean()) * (1 / heritability - 1)
     design = Design.of(G, len(known), residual_variance)
-    chosen = design.choose(spec.size, context.part(0.3, 0.9, stage="Choosing"))
+    chosen = design.choose(spec.size, context.part(0.3, 0.9, stage=Message("stage.choosing")))
 
-    context.monitor.progress(0.9, "Drawing random sets")
+    context.monitor.progress(0.9, Message("stage.drawing_random_sets"))
     generator = np.random.default_rng(spec.seed)
     random_sets = [generator.permutation(len(candidates))[: spec.size] for _ in range(RANDOM_SETS)]
     random_curves = np.array([design.curve(random_set) for random_set in random_sets])

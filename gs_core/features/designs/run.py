@@ -38,7 +38,7 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
     notes: list[Message] = []
     design = spec.design
     if design is None:
-        monitor.progress(0, "Comparing designs")
+        monitor.progress(0, Message("stage.comparing_designs"))
         advice = advise(spec)
         design = advice.to_make(None)
         spec = replace(sized_for(spec, design), block_size=spec.block_size)
@@ -46,15 +46,17 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
     field_design: FieldDesign = "p-rep" if design == "sparse" else design
     copies = None if design == "sparse" else copies_for(spec, design)
 
-    monitor.progress(0.05, "Relating the entries")
+    monitor.progress(0.05, Message("stage.relating_entries"))
     relatives = relatives_of(list(spec.lines), spec.families, spec.data, files)
     kinship = relatives.kinship if relatives else None
     notes += relatives.notes if relatives else ()
     allocation = curves = None
     if copies is None:
         testing = testing_of(spec, relatives, files)
-        allocation = allocate(testing, context.part(0.1, 0.4, "allocation", stage="Spreading lines over sites"))
-        comparing = context.part(0.4, 0.5, "curves", stage="Comparing budgets")
+        allocation = allocate(
+            testing, context.part(0.1, 0.4, "allocation", stage=Message("stage.spreading_lines_over_sites"))
+        )
+        comparing = context.part(0.4, 0.5, "curves", stage=Message("stage.comparing_budgets"))
         curves = gain_curves(testing, spec.n_selected, comparing, allocation)
         copies = allocation.copies
 
@@ -89,7 +91,7 @@ def _lay_out_sites(
     fields = []
     n_sites = len(spec.sites)
     for number, (site, at_site) in enumerate(zip(spec.sites, copies.T, strict=True)):
-        stage = f"Laying out site {number + 1} of {n_sites}"
+        stage = Message("stage.laying_out", number=number + 1, total=n_sites)
         share = context.part(number / n_sites, (number + 1) / n_sites, site.name.strip(), stage=stage)
         share.progress(0)
         if at_site.any():

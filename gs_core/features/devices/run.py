@@ -14,7 +14,7 @@ from gs_core.features.devices.agreement import Check, checks_for
 from gs_core.features.devices.result import DeviceCheckResult, DeviceCheckSummary
 from gs_core.features.devices.spec import DeviceCheckSpec
 from gs_core.features.devices.timing import Timing, lines_to_time, timings
-from gs_core.methods.catalogue import STANDARD, find_model, title_of
+from gs_core.methods.catalogue import STANDARD, ModelKey, find_model
 from gs_core.methods.devices.finding import CUDA_COMMAND, cause_of, cpu_info, find_device, has_idle_card, trouble_with
 from gs_core.methods.devices.libraries import require
 
@@ -48,7 +48,7 @@ def run_device_check(spec: DeviceCheckSpec, files: Files, monitor: Monitor | Non
 
     Raises an InputError if the device is absent or cannot compute at all.
     """
-    context = Context(monitor=monitor or Monitor(), stage="Looking for a GPU")
+    context = Context(monitor=monitor or Monitor(), stage=Message("stage.looking_for_gpu"))
     context.progress(0)
     require("torch", Message("library.device_check"))
     device = find_device(spec.device)
@@ -61,14 +61,15 @@ def run_device_check(spec: DeviceCheckSpec, files: Files, monitor: Monitor | Non
 
     checks = list(checks_for(device.kind, spec.models))
     outcomes = []
-    for check, step in zip(checks, context.part(0, CHECKED).members(len(checks), "check"), strict=True):
-        outcomes.append(_outcome(check, step.part(0, 1, stage=f"{check.kind}: {title_of(check.model)}")))
+    for check, step in zip(checks, context.part(0, CHECKED).members(len(checks)), strict=True):
+        stage = Message("stage.checking_model", model=ModelKey.from_label(check.model).name_message)
+        outcomes.append(_outcome(check, step.part(0, 1, stage=stage)))
     times = []
     if all(outcome.passed for outcome in outcomes):
         # A CPU that stands in for a card takes four times as long over the card's code as over its own.
         n_lines = lines_to_time(spec.most_lines) // (2 if device.kind == "cpu" else 1)
         try:
-            times = timings(device.kind, n_lines, context.part(CHECKED, 1, stage="Timing"))
+            times = timings(device.kind, n_lines, context.part(CHECKED, 1, stage=Message("stage.timing")))
         except RuntimeError as error:
             outcomes.append(_Outcome("Timing", STANDARD, False, math.nan, math.nan, _fault(error)))
     return DeviceCheckResult(

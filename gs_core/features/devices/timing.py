@@ -46,7 +46,7 @@ def lines_to_time(most_lines: int) -> int:
 
 def timings(kind: Device, n_lines: int, context: Context) -> list[Timing]:
     """Time GBLUP on this many lines and markers, and three kinds of network on fewer."""
-    steps = context.members(4, "fit")
+    steps = context.members(4)
     times = [_timed(STANDARD, one_trial(n_lines, n_lines), kind, steps[0])]
     for_networks = one_trial(n_lines // 4, n_lines // 2)
     times.append(_timed("mlp", for_networks, kind, steps[1]))

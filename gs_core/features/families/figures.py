@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import tr, tr_as
 from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, new_figure, plain
 from gs_core.methods.selection.plants.scores import roc_curve
 
@@ -17,37 +18,41 @@ MOST_FAMILIES = 150
 def family_effects(families: pd.DataFrame, label: str, checks: pd.DataFrame, optimum: float | None) -> go.Figure:
     """Draw the best families' effects with their 95% intervals, after the checks. `optimum` is a deviation too."""
     rows = families.head(MOST_FAMILIES)
-    axis_title = "Family, best first"
+    axis_title = tr("Family, best first")
     if len(rows) < len(families):
-        axis_title = f"The best {MOST_FAMILIES} of {len(families):,} families"
-    figure = new_figure(axis_title, f"Effect on {label}")
+        axis_title = tr("The best {most} of {total:,} families", most=MOST_FAMILIES, total=len(families))
+    figure = new_figure(axis_title, tr("Effect on {trait}", trait=label))
     error_bars = {"array": rows["high"] - rows["effect"], "color": GREY, "thickness": 1, "width": 0}
     if len(checks):
         marker = {"color": ORANGE, "symbol": "diamond", "size": 9}
         names = checks["family"].map(plain)
-        figure.add_scatter(x=names, y=checks["effect"], mode="markers", marker=marker, name="Checks and parents")
+        figure.add_scatter(x=names, y=checks["effect"], mode="markers", marker=marker, name=tr("Checks and parents"))
     names = rows["family"].map(plain)
     figure.add_scatter(
-        x=names, y=rows["effect"], error_y=error_bars, mode="markers", marker_color=BLUE, name="Families"
+        x=names, y=rows["effect"], error_y=error_bars, mode="markers", marker_color=BLUE, name=tr("Families")
     )
     if optimum is not None:
-        figure.add_hline(optimum, line={"color": ORANGE, "dash": "dash", "width": 1}, annotation_text="Optimum")
+        figure.add_hline(optimum, line={"color": ORANGE, "dash": "dash", "width": 1}, annotation_text=tr("Optimum"))
     figure.add_hline(0, line={"color": GREY, "dash": "dot", "width": 1})
     return figure.update_xaxes(type="category").update_yaxes(hoverformat=".4g")
 
 
 def plants_by_method(counts: pd.DataFrame) -> go.Figure:
     """Draw how many plants the quotas and individual BLUP each take from each family."""
-    figure = new_figure("Family, best first", "Plants taken", height=320)
-    for column, name, colour in (("blupis", "Quota (BLUPIS)", BLUE), ("blupi", "By individual BLUP", ORANGE)):
+    figure = new_figure(tr("Family, best first"), tr("Plants taken"), height=320)
+    for column, name, colour in (("blupis", tr("Quota (BLUPIS)"), BLUE), ("blupi", tr("By individual BLUP"), ORANGE)):
         figure.add_bar(x=counts.index.map(plain), y=counts[column], name=name, marker_color=colour)
     return figure.update_xaxes(type="category")
 
 
 def roc_curves(predictions: Mapping[str, pd.DataFrame]) -> go.Figure:
     """Draw a ROC curve for each selector, from its held-out predictions."""
-    figure = new_figure("Share of your discards that it selects", "Share of your selections that it selects", 420)
-    figure.add_scatter(x=[0, 1], y=[0, 1], mode="lines", name="Chance", line={"color": GREY, "width": 1})
+    figure = new_figure(
+        tr("Share of your discards that it selects"), tr("Share of your selections that it selects"), 420
+    )
+    figure.add_scatter(
+        x=[0, 1], y=[0, 1], mode="lines", name=tr_as("by luck", "Chance"), line={"color": GREY, "width": 1}
+    )
     for (name, rows), colour, dash in zip(predictions.items(), PALETTE, DASHES, strict=False):
         curve = roc_curve(rows["selected"], rows["probability"])
         line = {"color": colour, "dash": dash}
@@ -62,7 +67,7 @@ def histograms_by_class(values: pd.Series, classes: pd.Series, trait: str) -> go
         edges = np.histogram_bin_edges(values, MOST_BINS)
         centres = (edges[1:] + edges[:-1]) / 2
         bar_positions = pd.Series(centres[np.digitize(values, edges[1:-1])], index=values.index)
-    figure = new_figure(trait, "Plants", height=300)
+    figure = new_figure(trait, tr("Plants"), height=300)
     for name in values.groupby(classes).mean().sort_values().index:
         counts = bar_positions[classes == name].value_counts()
         figure.add_bar(x=counts.index, y=counts, name=plain(name))

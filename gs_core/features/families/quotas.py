@@ -11,6 +11,7 @@ import pandas as pd
 
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
+from gs_core.features.common.table_words import example_word
 from gs_core.features.families.checks import gains_over_checks
 from gs_core.features.families.result import FamiliesResult
 from gs_core.features.families.seasons import current_rows, taking_part
@@ -181,12 +182,12 @@ class Quotas:
     def proposed_traits(self) -> tuple[str, ...]:
         """The traits for a scoring sheet: those usual in cane, or else those that the families were ranked on."""
         spec = self.ranking.summary.spec
-        return CANE_TRAITS if spec.cane else spec.traits
+        return tuple(map(example_word, CANE_TRAITS)) if spec.cane else spec.traits
 
     @property
     def offered_traits(self) -> list[str]:
         """The proposed traits, and then the rest of those usual in cane."""
-        return list(dict.fromkeys([*self.proposed_traits, *CANE_TRAITS]))
+        return list(dict.fromkeys([*self.proposed_traits, *map(example_word, CANE_TRAITS)]))
 
     def scoring_sheet(
         self, traits: Sequence[str], sites: Sequence[str] = (), plants_in_a_plot: int = PROPOSED_PLANTS_IN_A_PLOT

@@ -84,7 +84,7 @@ def _family_or_check(plots: pd.DataFrame) -> pd.Series:
 def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = None) -> FamiliesResult:
     """Fit the family model and rank the families. Each trait of a weighted sum is also fitted on its own."""
     monitor = monitor or Monitor()
-    monitor.progress(0, "Reading the data")
+    monitor.progress(0, Message("stage.reading_data"))
     dataset = load_dataset(spec.data.records_only, files)
     notes = dataset.notes_on(spec.measured_traits)
     plots, values = family_records(spec, dataset.phenotypes, notes)
@@ -95,7 +95,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     fits = {}
     records = {}
     for number, (name, response) in enumerate(responses.items(), start=1):
-        on_step = partial(monitor.progress, number / (len(responses) + 1), f"Fitting {name}")
+        on_step = partial(monitor.progress, number / (len(responses) + 1), Message("stage.fitting_trait", trait=name))
         try:
             records[name] = one_record_a_plot(plots.assign(value=response), family_plot(plots), notes)
             fits[name] = fit_families(records[name], on_step)

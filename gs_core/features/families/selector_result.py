@@ -5,13 +5,15 @@ from typing import Annotated
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.families.selector_spec import MEASURED, SelectorSpec
 from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
 from gs_core.methods.selection.plants.selector import METHODS, Method, Selector
 
 SCORE_COLUMNS = [field.name for field in fields(ClassificationScores)]
+
+ON_CLASSES = {"network": phrase("Neural network on classes"), "logistic": phrase("Logistic regression on classes")}
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,8 @@ class ScoredMethod:
 
     @property
     def title(self) -> str:
-        """The method's name for the user."""
-        name = METHODS[self.method]
-        return name if self.version == MEASURED else f"{name} on classes"
+        """The method's name, as a phrase. A field list's choices store it."""
+        return METHODS[self.method] if self.version == MEASURED else ON_CLASSES[self.method]
 
     @property
     def verdict(self) -> Message:
@@ -65,6 +66,14 @@ class SelectorResult(Result):
             ScoredMethod(row["version"], row["method"], ClassificationScores.from_row(row))
             for _, row in self.metrics.iterrows()
         ]
+
+    def odds_of(self, version: str) -> pd.DataFrame:
+        """The odds ratios on one version of the traits, with the inputs named in the reader's language."""
+        titles = {}
+        for feature in self.summary.selectors[version].features:
+            titles.update(zip(feature.names, feature.titles, strict=True))
+        odds = self.odds_ratios[self.odds_ratios["version"] == version]
+        return odds.assign(input=odds["input"].replace(titles))
 
     @property
     def proposed(self) -> ScoredMethod:

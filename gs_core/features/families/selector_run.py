@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
+from gs_core.domain.messages import Message
 from gs_core.features.data import Files
 from gs_core.features.families.selector_plan import SelectorPlan, plan_selector
 from gs_core.features.families.selector_result import SelectorResult, SelectorSummary
-from gs_core.features.families.selector_spec import CLASSED, SelectorSpec, respelled_selector
+from gs_core.features.families.selector_spec import CLASSED, MEASURED, SelectorSpec, respelled_selector
 from gs_core.methods.selection.plants.inputs import THIRDS, thirds
 from gs_core.methods.selection.plants.scores import CUT_OFF, ClassificationScores, classification_scores
 from gs_core.methods.selection.plants.selector import METHODS, Selector, train_selector
@@ -22,7 +23,7 @@ PARTS_OF_ONE_SET = 5
 
 def run_selector(asked: SelectorSpec, files: Files, monitor: Monitor | None = None) -> SelectorResult:
     """For each version of the traits, validate a selector fold by fold, and then train it on all decided plants."""
-    context = Context(asked.seed, monitor=monitor or Monitor(), stage="Reading the plants")
+    context = Context(asked.seed, monitor=monitor or Monitor(), stage=Message("stage.reading_plants"))
     context.progress(0)
     plants = asked.plants.read(files)
     spec = respelled_selector(asked, list(plants.records))
@@ -33,7 +34,9 @@ def run_selector(asked: SelectorSpec, files: Files, monitor: Monitor | None = No
     odds_ratios = []
     selectors = {}
     for number, (version, fold) in enumerate(tasks):
-        stage = f"Traits as {version}, " + ("all plants" if fold is None else f"fold {fold}")
+        stage = Message("stage.traits_as_measured") if version == MEASURED else Message("stage.traits_as_classes")
+        if fold is not None:
+            stage = Message("stage.fold", stage=stage, number=fold)
         task = context.part(number / len(tasks), (number + 1) / len(tasks), version, fold, stage=stage)
         traits = plan.traits[spec.versions[version]]
         if fold is None:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gs_core.domain.errors import counted
 from gs_core.domain.keys import natural_order
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr_count
 from gs_core.domain.plants import Plants
 from gs_core.domain.spelling import spelled_alike
 from gs_core.features.families.plant_file import PlantFile
@@ -35,7 +34,12 @@ class SelectorSpec:
     @property
     def title(self) -> str:
         """The name of the run in lists."""
-        return f"Selector from {self.plants.file.name}, on {counted(len(self.traits), 'trait')}"
+        return tr_count(
+            "Selector from {file}, on {count:,} trait",
+            "Selector from {file}, on {count:,} traits",
+            len(self.traits),
+            file=self.plants.file.name,
+        )
 
     @property
     def versions(self) -> dict[str, list[str]]:

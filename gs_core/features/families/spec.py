@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
-from gs_core.domain.messages import Message
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message, tr, tr_count
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import Target
 from gs_core.features.data import DataSpec, Facts
@@ -62,15 +62,15 @@ class FamiliesSpec:
     @property
     def title(self) -> str:
         """The name of the run in lists."""
-        parts = [f"Families by {', '.join(self.traits)}"]
+        parts = [tr("Families by {traits:commas}", traits=self.traits)]
         if self.optimum is not None:
-            parts.append(f"nearest to {self.optimum:g}")
+            parts.append(tr("nearest to {optimum:g}", optimum=self.optimum))
         if self.transformation != "none":
-            parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
+            parts.append(tr("on the scale of {scale:term}", scale=DESCRIPTIONS[self.transformation]))
         if not self.screened:
-            parts.append("all records as typed")
+            parts.append(tr("all records as typed"))
         elif self.kept:
-            parts.append(f"{counted(len(self.kept), 'record')} kept as typed")
+            parts.append(tr_count("{count:,} record kept as typed", "{count:,} records kept as typed", len(self.kept)))
         return ", ".join(parts)
 
     def screen(self, phenotypes: Phenotypes) -> tuple[Phenotypes, pd.DataFrame]:

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import pandas as pd
 
+from gs_core.domain.messages import phrase
 from gs_core.domain.plants import FIELD_LABELS, Plants
 from gs_core.features.data import Files
 from gs_core.features.families.plant_file import PlantFile
 from gs_core.ingest.phenotypes.plants import ticks_by_key
 from gs_core.methods.selection.plants.picking import in_field_order
 
-SELECT = "Select"
-DISCARD = "Discard"
+SELECT = phrase("Select")
+DISCARD = phrase("Discard")
 DECISION_NAMES = {1: "select", 0: "discard"}
 
 

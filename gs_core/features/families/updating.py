@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from gs_core.domain.messages import tr
 from gs_core.features.analysis import Updating, standings_of
 from gs_core.features.data import Present
 from gs_core.features.families.plant_files import PlantFiles
@@ -37,7 +38,8 @@ def _family_standings(result: FamiliesResult) -> pd.DataFrame:
 
 def _selector_standings(result: SelectorResult) -> pd.DataFrame:
     best_first = result.metrics.sort_values("error_rate", kind="stable")
-    return standings_of("error rate", best_first["method"] + ", " + best_first["version"], best_first["error_rate"])
+    titles = pd.Series([tr(method.title) for method in result.methods], result.metrics.index)
+    return standings_of(tr("error rate"), titles[best_first.index], best_first["error_rate"])
 
 
 FAMILIES_UPDATING: Updating[FamiliesSpec, FamiliesResult] = Updating(

@@ -35,11 +35,13 @@ class _Progress:
 
     def __init__(self, spec: BrapiSpec, monitor: Monitor) -> None:
         self.monitor = monitor
-        self.stages = [f"Study {number} of {len(spec.studies)}" for number in range(1, len(spec.studies) + 1)]
-        self.stages += ["Lines and traits"] if spec.studies else []
+        self.stages = [
+            Message("stage.study", number=number, total=len(spec.studies)) for number in range(1, len(spec.studies) + 1)
+        ]
+        self.stages += [Message("stage.lines_and_traits")] if spec.studies else []
         self.n_trial_parts = len(self.stages)
         n_sets = len(spec.variant_sets)
-        self.stages += [f"Genotypes {number} of {n_sets}" for number in range(1, n_sets + 1)]
+        self.stages += [Message("stage.genotypes", number=number, total=n_sets) for number in range(1, n_sets + 1)]
         self.part = 0
         self.share = 0.0
 

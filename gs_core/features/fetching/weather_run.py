@@ -61,13 +61,13 @@ def _days_of_seasons(
     done = 0.0
 
     def pause(seconds: float) -> None:
-        monitor.progress(done, f"Waiting {seconds:.0f} s to ask again")
+        monitor.progress(done, Message("stage.waiting_to_ask", seconds=seconds))
         sleep(seconds)
 
     with WeatherWeb(spec.address, journal, pause=pause) as web:
         for at, span in enumerate(plan.requests):
             done = at / len(plan.requests)
-            monitor.progress(done, f"Request {at + 1} of {len(plan.requests)}")
+            monitor.progress(done, Message("stage.request", number=at + 1, total=len(plan.requests)))
             days = fetch_days(web, spec.archive, span, date.fromisoformat(spec.today))
             at_point[span.latitude, span.longitude].append(days)
     weather = {point: pd.concat(parts) for point, parts in at_point.items()}

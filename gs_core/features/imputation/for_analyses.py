@@ -27,7 +27,7 @@ class _PartOf(Monitor):
     def __init__(self, context: Context) -> None:
         self.context = context
 
-    def progress(self, done: float, stage: str) -> None:
+    def progress(self, done: float, stage: Message) -> None:
         replace(self.context, stage=stage).progress(done)
 
 

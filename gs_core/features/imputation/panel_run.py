@@ -44,7 +44,7 @@ def run_panel_design(spec: PanelSpec, files: Files, monitor: Monitor | None = No
     loaded = load_genotype_set(spec.data, files)
     genotypes = loaded.genotypes
     crosses = checked_crosses(spec, loaded)
-    monitor.progress(0.02, "Reading the parents' haplotypes")
+    monitor.progress(0.02, Message("stage.reading_parents_haplotypes"))
     imputer = Imputer(genotypes, loaded.linkage(), loaded.pedigree, partial(haplotypes_of, data=spec.data, files=files))
     if not imputer.by_haplotypes.any():
         raise InputError(Message("panel_design.map_contradicted"))
@@ -62,10 +62,10 @@ def run_panel_design(spec: PanelSpec, files: Files, monitor: Monitor | None = No
     panels = []
     accuracies = []
     for done, size in enumerate(sizes, start=1):
-        monitor.progress(done / (len(sizes) + 2), f"Trying {size:,} markers")
+        monitor.progress(done / (len(sizes) + 2), Message("stage.trying_panel", size=size))
         panels.append(chosen_markers(meioses, planned.linkage, quality, size, is_required))
         accuracies.append(_accuracies(planned, simulated, panels[-1]))
-    monitor.progress(0.9, "Trying evenly spread markers")
+    monitor.progress(0.9, Message("stage.trying_evenly_spread_markers"))
     panel = panels[0]
     evenly = _accuracies(planned, simulated, _evenly_spread(planned, len(panel)))
 

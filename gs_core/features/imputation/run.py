@@ -35,16 +35,18 @@ def impute_into(
     """Impute all lines, and hand their float32 dosages to `write` a block at a time, in the genotypes' order."""
     loaded = load_genotype_set(spec.data, files)
     genotypes = loaded.genotypes
-    monitor.progress(0.02, "Checking the map")
+    monitor.progress(0.02, Message("stage.checking_map"))
     imputer = Imputer(genotypes, loaded.linkage(), loaded.pedigree, partial(haplotypes_of, data=spec.data, files=files))
-    monitor.progress(FILLING[0], "Imputing")
+    monitor.progress(FILLING[0], Message("stage.imputing"))
     report = LineReport(imputer)
     for block in imputer.in_blocks(np.arange(len(genotypes.lines))):
         write(block.dosages)
         report.add(block)
-        monitor.progress(float(np.interp(block.rows[-1] + 1, (0, len(genotypes.lines)), FILLING)), "Imputing")
+        monitor.progress(
+            float(np.interp(block.rows[-1] + 1, (0, len(genotypes.lines)), FILLING)), Message("stage.imputing")
+        )
 
-    monitor.progress(FILLING[1], "Testing on hidden calls")
+    monitor.progress(FILLING[1], Message("stage.testing_on_hidden_calls"))
     families = loaded.families.reindex(genotypes.line_index, fill_value="").to_numpy(str)
     markers = _marker_table(loaded, imputer)
     hidden = tests_of(imputer)

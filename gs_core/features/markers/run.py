@@ -18,7 +18,7 @@ from gs_core.methods.genetics.ld import Mapped
 
 def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None) -> MarkersResult:
     """Find the blocks if they are asked for, and then scan the genome for each trait."""
-    context = Context(spec.training.seed, monitor=monitor or Monitor(), stage="Reading the data")
+    context = Context(spec.training.seed, monitor=monitor or Monitor(), stage=Message("stage.reading_data"))
     context.progress(0)
     dataset = load_dataset(spec.data, files)
     genotypes = dataset.require_genotypes()
@@ -31,16 +31,18 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
     mapped = mapped_markers(plan.inputs, notes)
     blocks = None
     if spec.with_blocks:
-        context.monitor.progress(0.15, "Finding the blocks")
+        context.monitor.progress(0.15, Message("stage.finding_blocks"))
         blocks = block_tables(mapped, spec.blocks, notes)
 
     scanner = Scanner(spec, plan.inputs, mapped, blocks)
     if spec.leave_out and not scanner.leave_out:
         notes.append(Message("scan.one_chromosome"))
     scans = {}
-    trait_contexts = context.part(0.25, 0.98, stage="").members(len(plan.traits), "trait")
+    trait_contexts = context.part(0.25, 0.98).members(len(plan.traits))
     for trait, trait_context in zip(plan.traits, trait_contexts, strict=True):
-        scans[trait.trait] = scanner.scan(trait, replace(trait_context, stage=f"Scanning {trait.trait}"))
+        scans[trait.trait] = scanner.scan(
+            trait, replace(trait_context, stage=Message("stage.scanning", trait=trait.trait))
+        )
         notes += [Message("scan.about_trait", trait=trait.trait, note=note) for note in scans[trait.trait].notes]
 
     summary = MarkersSummary(

@@ -14,9 +14,9 @@ DECIMALS = {"error": 5, "recorded_error": 5, "margin": 2}
 
 def run_parentage(spec: ParentageSpec, files: Files, monitor: Monitor) -> ParentageResult:
     """Judge the recorded parents, name the likeliest ones, and look for wrong samples."""
-    monitor.progress(0, "Reading the genotypes")
+    monitor.progress(0, Message("stage.reading_genotypes"))
     loaded = load_lines(spec.data, files)
-    monitor.progress(0.05, "Checking the recorded parents")
+    monitor.progress(0.05, Message("stage.checking_recorded_parents"))
     parentage = find_parentage(loaded.genotypes, loaded.pedigree, Context(monitor=monitor, span=(0.1, 1)))
     lines = with_findings(parentage, loaded.pedigree).reset_index()[list(LINE_COLUMNS)]
     lines = lines.astype(dict.fromkeys(DECIMALS, float)).round(DECIMALS)

@@ -29,11 +29,11 @@ class CheckpointingMonitor(Monitor):
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
 
-    def progress(self, done: float, stage: str) -> None:
+    def progress(self, done: float, stage: Message) -> None:
         """Pass the progress on."""
         self.monitor.progress(done, stage)
 
-    def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+    def loss(self, curve: Message, epoch: int, training: float, validation: float) -> None:
         """Pass a network's losses on."""
         self.monitor.loss(curve, epoch, training, validation)
 

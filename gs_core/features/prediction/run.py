@@ -46,7 +46,7 @@ def run_prediction(
 ) -> PredictionResult:
     """Read the spec's data, then rank the lines and validate the models as it asks."""
     monitor = monitor or Monitor()
-    monitor.progress(0, "Reading the data")
+    monitor.progress(0, Message("stage.reading_data"))
     return predict_dataset(spec, load_dataset(spec.data, files), files, monitor, workers)
 
 
@@ -72,7 +72,7 @@ def predict_dataset(
         return pool_for(plan, workload, workers, remaining, sum(task.seconds for task in tasks))
 
     outputs = run_tasks(tasks, replace(context, span=(planning_ends, MODEL_FITS_END)), choose_pool)
-    monitor.progress(MODEL_FITS_END, "Making the tables")
+    monitor.progress(MODEL_FITS_END, Message("stage.making_tables"))
     rankings: list[Ranking] = []
     folds: list[HeldOut] = []
     curve_folds: list[tuple[CurvePoint, HeldOut]] = []

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.features.common.parallel.tasks import Task
 from gs_core.features.prediction.baselines import baselines, on_other_predictors, splits_for
 from gs_core.features.prediction.curves import MARKERS, CurvePoint, curve_points
@@ -60,15 +61,15 @@ def _tasks_of_trait(plan: Plan, trait: TraitPlan) -> Iterator[FitTask]:
     for model in models:
         # A task's key seeds its fit. It is the same with and without weather, so that only the weather differs.
         key = (model.with_weather().label, trait.trait)
-        stage = f"{model.title}, {trait.trait}"
+        stage = Message("stage.model", model=model.name_message, trait=trait.trait)
         for split in splits_for(model, trait, plan):
-            fold = f"repeat {split.repeat}, fold {split.fold}" if is_repeated else f"fold {split.fold}"
+            repeat = Message("stage.repeat", stage=stage, number=split.repeat) if is_repeated else stage
             yield _task(
                 plan,
                 model,
                 sizes[split.repeat, split.fold],
                 key=(*key, split.repeat, split.fold),
-                stage=f"{stage}, {fold}",
+                stage=Message("stage.fold", stage=repeat, number=split.fold),
                 work=partial(held_out_predictions, plan, trait, model, split),
             )
         if model not in plan.chosen:
@@ -77,13 +78,16 @@ def _tasks_of_trait(plan: Plan, trait: TraitPlan) -> Iterator[FitTask]:
             n_markers = point.size if point.axis == MARKERS else plan.n_markers
             size = _FitSize.of(trait.records[point.splits[0].training], n_markers)
             label = f"{point.size:,} {point.axis}"
+            at_size = Message("stage.with_lines", stage=stage, size=point.size)
+            if point.axis == MARKERS:
+                at_size = Message("stage.with_markers", stage=stage, size=point.size)
             for split in point.splits:
                 task = _task(
                     plan,
                     model,
                     size,
                     key=(*key, label, split.fold),
-                    stage=f"{stage}, {label}, fold {split.fold}",
+                    stage=Message("stage.fold", stage=at_size, number=split.fold),
                     work=partial(held_out_predictions, point.plan, trait, model, split),
                 )
                 yield replace(task, curve_point=point)
@@ -93,13 +97,19 @@ def _tasks_of_trait(plan: Plan, trait: TraitPlan) -> Iterator[FitTask]:
                 model,
                 _FitSize.of(trait.learned.records, plan.n_markers, RANKING_FITS),
                 key=key,
-                stage=f"{stage}, all lines",
+                stage=Message("stage.all_lines", stage=stage),
                 work=partial(rank_lines, plan, trait, model),
             )
 
 
 def _task(
-    plan: Plan, model: ModelKey, size: _FitSize, *, key: tuple[object, ...], stage: str, work: Callable[[Context], Any]
+    plan: Plan,
+    model: ModelKey,
+    size: _FitSize,
+    *,
+    key: tuple[object, ...],
+    stage: Message,
+    work: Callable[[Context], Any],
 ) -> FitTask:
     """Make a task, with its estimated time and what a card could do for it."""
     entry = model.entry

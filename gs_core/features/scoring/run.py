@@ -23,7 +23,7 @@ from gs_core.features.scoring.sparse import impute_candidates, sparse_panels
 from gs_core.features.scoring.spec import ScoringSpec
 from gs_core.ingest.archives import members
 from gs_core.ingest.source import MAX_PACKED_BYTES
-from gs_core.methods.catalogue import find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model, title_of
 from gs_core.methods.catalogue.card_work import card_work
 from gs_core.methods.devices.choice import CardWork, algebra_where_quickest
 
@@ -52,7 +52,7 @@ def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None)
 def score_candidates(spec: ScoringSpec, files: Files, monitor: Monitor) -> tuple[ScoringResult, Genotypes | None]:
     """Score the candidates. Also give their imputed genotypes, if any fit scored those."""
     notes: list[Message] = []
-    monitor.progress(0, "Reading the candidates")
+    monitor.progress(0, Message("stage.reading_candidates"))
     models, reference = saved_models(spec.fitted, files)
     alignment = align_candidates(spec.candidates, reference, files, notes, same_alleles=spec.same_alleles)
     panels = [] if spec.refit else sparse_panels(alignment.genotypes, reference)
@@ -70,7 +70,7 @@ def score_candidates(spec: ScoringSpec, files: Files, monitor: Monitor) -> tuple
         is_shared = np.ones(len(genotypes.markers), bool)
         first_fit = REFIT_ENDS
     elif panels:
-        context = Context(monitor=monitor, stage="Imputing", span=(0.05, IMPUTATION_ENDS))
+        context = Context(monitor=monitor, stage=Message("stage.imputing"), span=(0.05, IMPUTATION_ENDS))
         imputed = impute_candidates(genotypes, panels, reference, spec.candidates, files, context)
         first_fit = IMPUTATION_ENDS
     candidates = Candidates(genotypes, is_shared, panels, imputed, reference)
@@ -78,7 +78,9 @@ def score_candidates(spec: ScoringSpec, files: Files, monitor: Monitor) -> tuple
     scored = []
     for number, saved in enumerate(models, start=1):
         done = first_fit + (1 - first_fit) * number / (len(models) + 1)
-        monitor.progress(done, f"{title_of(saved.name)}, {saved.trait}")
+        monitor.progress(
+            done, Message("stage.model", model=ModelKey.from_label(saved.name).name_message, trait=saved.trait)
+        )
         notes += saved.notes_on_libraries()
         with algebra_where_quickest("auto", [_card_work(saved, reference, len(quality))], notes):
             scored.append(score_with(saved, candidates, notes))

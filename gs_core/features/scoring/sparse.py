@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import Genotypes, are_missing, as_floats, blocks, stacked
+from gs_core.domain.messages import Message
 from gs_core.features.common.reference import Reference
 from gs_core.features.data import (
     DataSpec,
@@ -92,7 +93,7 @@ def impute_candidates(
         context.progress(FILLED * (block.rows[-1] + 1) / len(dosages))
     lines = pd.concat(figures).set_axis(candidates.line_index[sparse_rows])
 
-    testing = replace(context, stage="Testing the imputation")
+    testing = replace(context, stage=Message("stage.testing_imputation"))
     testing.progress(FILLED)
     families = families_by_parents(pedigree, reference.families).reindex(joined.line_index, fill_value="").to_numpy(str)
     rehearsals = {}

@@ -42,7 +42,7 @@ class _Analysed:
 
 def run_seasons(spec: SeasonsSpec, files: Files, monitor: Monitor | None = None) -> SeasonsResult:
     """Analyse each trait of the spec. Of several, one that cannot be fitted gets a note and stops no other."""
-    context = Context(monitor=monitor or Monitor(), stage="Reading the data")
+    context = Context(monitor=monitor or Monitor(), stage=Message("stage.reading_data"))
     context.progress(0)
     data = spec.used(spec.data)
     dataset = load_dataset(data, files)
@@ -106,7 +106,7 @@ class _Programme:
         spec = self.spec
         target = spec.target(trait)
         means = Means.of(stage.cells)
-        on_step = partial(context.part(0.6, 0.7, stage=f"Combining the trials of {trait}").progress, 0)
+        on_step = partial(context.part(0.6, 0.7, stage=Message("stage.combining_trait", trait=trait)).progress, 0)
         summary = _with_variances(described, means, on_step)
         fit = fit_variances(means, self.relatives, on_step)
         overall = overall_values(fit)
@@ -122,7 +122,7 @@ class _Programme:
             if not stage.has_true_zero:
                 tables["against_checks"]["percent"] = float("nan")
 
-        on_step = partial(context.part(0.7, 0.9, stage=f"Comparing the locations for {trait}").progress, 0)
+        on_step = partial(context.part(0.7, 0.9, stage=Message("stage.comparing_locations", trait=trait)).progress, 0)
         location_notes: list[Message] = []
         places = Places()
         if spec.factors:
@@ -131,7 +131,7 @@ class _Programme:
         region_notes: list[Message] = []
         tables["regions"] = region_table(spec.regions, fit, places.preferred, lines, target, region_notes)
 
-        on_step = partial(context.part(0.9, 1, stage=f"Estimating the gain in {trait}").progress, 0)
+        on_step = partial(context.part(0.9, 1, stage=Message("stage.estimating_gain", trait=trait)).progress, 0)
         gain = realised_gain(stage.cells, self.dataset.phenotypes.lines["released"], on_step)
         estimates = gain.estimates if stage.has_true_zero else gain.estimates.assign(percent=float("nan"))
         tables |= {"gain": estimates, "cohorts": gain.cohorts, "year_links": gain.links}

@@ -69,7 +69,7 @@ def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[Message]
 
 def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> TrialsResult:
     """Fit each trait of the spec. Of several, one that cannot be fitted gets a note, and does not stop the others."""
-    context = Context(monitor=monitor or Monitor(), stage="Reading the data")
+    context = Context(monitor=monitor or Monitor(), stage=Message("stage.reading_data"))
     single_traits = spec.single_traits()
     results = []
     failures = {}
@@ -99,7 +99,7 @@ def _fit_trait(spec: TrialsSpec, files: Files, context: Context) -> TrialsResult
     plots, covariates = trial_records(spec, dataset.phenotypes, notes)
     series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), _FittedTrial.of)
 
-    context.part(0.9, 1, stage="Combining the trials").progress(0)
+    context.part(0.9, 1, stage=Message("stage.combining_trials")).progress(0)
     trial_entries = _trial_entry_table(series)
     combination = _combine(series, trial_entries)
     summary = TrialsSummary(

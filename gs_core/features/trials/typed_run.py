@@ -47,7 +47,7 @@ def run_typed(spec: TypedSpec, files: Files, monitor: Monitor | None = None) -> 
 
 def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
     """Screen the records, and fit the typed terms to those that have every label."""
-    monitor.progress(0, "Reading the data")
+    monitor.progress(0, Message("stage.reading_data"))
     records = typed_records(spec, files)
     try:
         fit = _fit(spec, records, monitor)

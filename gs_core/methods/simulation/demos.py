@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import phrase
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.methods.simulation.barley import BarleyDemo
 from gs_core.methods.simulation.cane import CaneDemo
@@ -72,38 +73,44 @@ class Demo:
 
 DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo | BarleyDemo] = {
     "inbred": Demo(
-        "Inbred cereal",
-        "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
+        phrase("Inbred cereal"),
+        phrase("Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only."),
         (DemoTrait("yield_t_ha", 7.5, 0.45, 0.3, 120), DemoTrait("height_cm", 88, 5, 0.6, 30)),
         ("North", "River", "Upland"),
         mapped=True,
     ),
     "tetraploid": Demo(
-        "Tetraploid potato",
-        "Eight families of clones with dosages from 0 to 4, tried at two sites.",
+        phrase("Tetraploid potato"),
+        phrase("Eight families of clones with dosages from 0 to 4, tried at two sites."),
         (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
         ("Coast", "Valley"),
         {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
         further_models=("rkhs",),
     ),
     "hybrids": HybridDemo(
-        "Maize hybrids",
-        "Thirty mothers × thirty fathers, with markers on the parents alone. Three crosses in ten were tried.",
+        phrase("Maize hybrids"),
+        phrase("Thirty mothers × thirty fathers, with markers on the parents alone. Three crosses in ten were tried."),
     ),
     "soybean": SoybeanDemo(
-        "Soybean haplotypes",
-        "227 lines and five traits. One block on chromosome 19 moves them all: find it, and its genes.",
+        phrase("Soybean haplotypes"),
+        phrase("227 lines and five traits. One block on chromosome 19 moves them all: find it, and its genes."),
     ),
     "sugarcane": CaneDemo(
-        "Sugarcane families",
-        "128 half-sib families in seven linked experiments at two sites, with scored plants and no markers.",
+        phrase("Sugarcane families"),
+        phrase("128 half-sib families in seven linked experiments at two sites, with scored plants and no markers."),
     ),
     "weather": SeriesDemo(
-        "Weather and G × E",
-        "Eight sites in five years. Heat on days 57 to 70 decides which lines win: see whether the network finds it.",
+        phrase("Weather and G × E"),
+        phrase(
+            "Eight sites in five years. Heat on days 57 to 70 decides which lines win: "
+            "see whether the network finds it."
+        ),
     ),
     "programme": BarleyDemo(
-        "Six years of barley",
-        "Three stages, three checks and six sites in two regions. Find the poor trial, and see what six years gained.",
+        phrase("Six years of barley"),
+        phrase(
+            "Three stages, three checks and six sites in two regions. Find the poor trial, "
+            "and see what six years gained."
+        ),
     ),
 }

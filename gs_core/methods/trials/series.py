@@ -54,7 +54,9 @@ def fit_series(
     n_done = 0
     for name in sorted(groups, key=natural_order):
         rows = groups[name]
-        task = context.part(n_done / len(plots), (n_done + len(rows)) / len(plots), stage=f"Fitting {name}")
+        task = context.part(
+            n_done / len(plots), (n_done + len(rows)) / len(plots), stage=Message("stage.fitting_trial", trial=name)
+        )
         n_done += len(rows)
         task.progress(0)
         try:

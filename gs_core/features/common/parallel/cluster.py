@@ -83,7 +83,7 @@ class ClusterPool(Pool):
         """Check the cluster's workers, send them the parcel, and yield (index, result) pairs as they arrive."""
         with self._connected(listener) as client:
             self._check_workers(client, parcel, listener)
-            listener.say("Sending the data to the cluster")
+            listener.say(Message("stage.sending_data_to_cluster"))
             topic = f"winnow-{uuid.uuid4()}"
             client.subscribe_topic(topic, lambda event: listener.hear(event[1]))
             # Unlike scattered data, a task's result outlives its workers: the scheduler makes it again.
@@ -124,7 +124,7 @@ class ClusterPool(Pool):
     @contextmanager
     def _connected(self, listener: Listener) -> Iterator[Client]:
         """Yield a client of the scheduler, and turn a failed connection or dying workers into an InputError."""
-        listener.say("Connecting to the cluster")
+        listener.say(Message("stage.connecting_to_cluster"))
         try:
             client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
@@ -147,7 +147,7 @@ class ClusterPool(Pool):
         while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
             if time.monotonic() > deadline:
                 raise self._no_workers()
-            listener.say("Waiting for the cluster's first worker")
+            listener.say(Message("stage.waiting_for_cluster_first_worker"))
             time.sleep(0.5)
         try:
             found = {Message("cluster.the_scheduler"): client.run_on_scheduler(exact_versions)}

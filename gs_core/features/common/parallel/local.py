@@ -41,7 +41,7 @@ class LocalPool(Pool):
         self, parcel: Parcel, indices: Sequence[int], listener: Listener
     ) -> Iterator[Iterator[tuple[int, Any]]]:
         """Start the workers, yield (index, result) pairs as they arrive, and end the workers afterwards."""
-        listener.say(f"Starting {self.n_workers} workers")
+        listener.say(Message("stage.starting_workers", n_workers=self.n_workers))
         n_cores = max(1, usable_cores() // self.n_workers)
         reports = get_context().Queue()
         ended = threading.Event()

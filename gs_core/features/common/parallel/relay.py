@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from typing import Any
 
-from gs_core.domain.context import Context, Monitor
+from gs_core.domain.context import NO_STAGE, Context, Monitor
+from gs_core.domain.messages import Message
 
 # The task's index, its progress, its stage, and the epochs since its last report.
-Report = tuple[int, float, str, list[tuple[str, int, float, float]]]
+Report = tuple[int, float, Message, list[tuple[Message, int, float, float]]]
 REPORT_SECONDS = 0.2
 
 
@@ -22,11 +23,11 @@ class Reporter(Monitor):
         self.index = index
         self.send = send
         self.done = 0.0
-        self.stage = ""
+        self.stage = NO_STAGE
         self.sent = float("-inf")
-        self.epochs: list[tuple[str, int, float, float]] = []
+        self.epochs: list[tuple[Message, int, float, float]] = []
 
-    def progress(self, done: float, stage: str) -> None:
+    def progress(self, done: float, stage: Message) -> None:
         """Send the progress and any unsent epochs, at each new stage and at intervals within one."""
         is_new_stage = stage != self.stage
         self.done = float(done)
@@ -36,7 +37,7 @@ class Reporter(Monitor):
             self.epochs = []
             self.sent = time.monotonic()
 
-    def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+    def loss(self, curve: Message, epoch: int, training: float, validation: float) -> None:
         """Add an epoch's losses to the next report."""
         self.epochs.append((curve, epoch, float(training), float(validation)))
         self.progress(self.done, self.stage)
@@ -47,7 +48,7 @@ class _Running:
     """The state of a running task. `epochs` are those of its latest network that the monitor has not heard."""
 
     done: float = 0.0
-    stage: str = ""
+    stage: Message = NO_STAGE
     epochs: list = field(default_factory=list)
 
 
@@ -77,7 +78,7 @@ class Listener:
         """Queue an error, which stops the work and is raised by `listening`."""
         self.inbox.put(error)
 
-    def say(self, stage: str) -> None:
+    def say(self, stage: Message) -> None:
         """Tell the monitor a stage of the run as a whole, such as starting the workers."""
         replace(self.context, stage=stage).progress(self.done)
 

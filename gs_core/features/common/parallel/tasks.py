@@ -30,7 +30,7 @@ class Task:
     """
 
     key: tuple[object, ...]
-    stage: str
+    stage: Message
     seconds: float
     work: Callable[[Context], Any]
     card_work: CardWork | None = None
@@ -89,7 +89,8 @@ def run_tasks(tasks: Sequence[Task], context: Context, pool_for: Callable[[list[
     left = [index for index in range(len(tasks)) if index not in results]
     done = float(shares[list(results)].sum())
     if results:
-        replace(context, stage=f"Resuming, with {len(results):,} of {len(tasks):,} fits done").progress(done)
+        stage = Message("stage.resuming", n_done=len(results), total=len(tasks))
+        replace(context, stage=stage).progress(done)
 
     def context_of(index: int, whole: Context, start: float, end: float) -> Context:
         return whole.part(start, end, *tasks[index].key, stage=tasks[index].stage)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.parentage.families import FEWEST_OFFSPRING, excess_errors, families_of
 from gs_core.methods.genetics.parentage.proposals import Judge
@@ -30,7 +31,9 @@ def ranked_pairs(judge: Judge, context: Context) -> pd.DataFrame:
     A pair that `fits` may be the parents. One that `is_established` has a family or a record behind it, and
     one that `is_certain` is the recorded pair that fits, or the parent of a known judge.
     """
-    proposed = _proposed(judge, np.flatnonzero(~judge.is_settled), context.part(0, 0.6, stage="Proposing parents"))
+    proposed = _proposed(
+        judge, np.flatnonzero(~judge.is_settled), context.part(0, 0.6, stage=Message("stage.proposing_parents"))
+    )
     best = proposed.sort_values("lod", ascending=False, kind="stable").drop_duplicates("line")
     shared = best[best.groupby("key")["line"].transform("size") >= FEWEST_OFFSPRING]
     # Sibs that happen to cover a few others are the best pair of only a few of the lines.
@@ -38,16 +41,18 @@ def ranked_pairs(judge: Judge, context: Context) -> pd.DataFrame:
         judge.learn_noise(shared)
     proposed = _under_original_names(judge, judge.judged(proposed))
     keys = _best_keys(judge, proposed)
-    pairs, families = _pooled(judge, proposed, keys, context.part(0.6, 0.7, stage="Gathering families"))
+    pairs, families = _pooled(judge, proposed, keys, context.part(0.6, 0.7, stage=Message("stage.gathering_families")))
     leaders = leaders_of(pairs)
     has_new_noise = judge.learn_noise(leaders[leaders["key"].isin(families.index[families["has_family"]])])
     further = np.setdiff1d(_crosses_of_found_parents(judge, leaders, families), keys)
     if has_new_noise or len(further):
         proposed = judge.judged(proposed)
         keys = np.union1d(_best_keys(judge, proposed), further)
-        pairs, families = _pooled(judge, proposed, keys, context.part(0.7, 0.8, stage="Gathering families"))
+        pairs, families = _pooled(
+            judge, proposed, keys, context.part(0.7, 0.8, stage=Message("stage.gathering_families"))
+        )
     leaders = leaders_of(pairs)
-    rivals = _rivals(judge, leaders, context.part(0.8, 1, stage="Finding the runners-up"))
+    rivals = _rivals(judge, leaders, context.part(0.8, 1, stage=Message("stage.finding_runners_up")))
     pairs = without_own_progeny(judge, scored(judge, pd.concat([pairs, rivals]), families))
     pairs = without_sibs(judge, pairs, leaders)
     order = ["line", "is_certain", "fits", "score"]

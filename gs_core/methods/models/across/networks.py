@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.devices.finding import find_device
 from gs_core.methods.devices.threads import torch_threads
 from gs_core.methods.models.across.blending import along_components, kernels_out_of_fold, less_share, network_share
@@ -138,7 +139,8 @@ class Networks(Learned):
         kernels.fit(records, inputs, replace(context.part(1, 1), seed=KERNEL_SEED))
         network = copy(self)
         network.use_of_kernels = "none"
-        network.fit(records, inputs, replace(context, stage=f"{context.stage}, alone", span=context.part(1, 1).span))
+        stage = Message("stage.alone", stage=context.stage)
+        network.fit(records, inputs, replace(context, stage=stage, span=context.part(1, 1).span))
         return {"kernels": kernels, "net": network}
 
     def _network_input(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> Features:
@@ -246,7 +248,7 @@ class Networks(Learned):
         self.members = []
         best_epochs = []
         with torch_threads(small=len(residuals) < MANY_CELLS):
-            for member, member_context in enumerate(context.members(self.n_members, "network")):
+            for member, member_context in enumerate(context.members(self.n_members)):
                 is_stopping = torch.tensor(self.folds == member % STOPPING_FOLDS, device=device)
                 torch.manual_seed(member_context.seed)
                 network = self._network().to(device)

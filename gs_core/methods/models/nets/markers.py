@@ -97,7 +97,7 @@ class MarkerNetworks(Model):
         fold_of_line = np.random.default_rng(context.seed).permutation(len(targets)) % STOPPING_FOLDS
         self.members = []
         epochs = []
-        for member, member_context in enumerate(context.members(self.n_members, "network")):
+        for member, member_context in enumerate(context.members(self.n_members)):
             is_held_out = torch.tensor(fold_of_line == member % STOPPING_FOLDS, device=targets.device)
             network, best_epoch = self._train_member(centred, targets, weights, is_held_out, member_context)
             self.members.append(network.cpu())

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.language import ENGLISH, read_by
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.spelling import spelled_alike
 
 THIRDS = ("low", "middle", "high")
@@ -38,11 +39,20 @@ class Feature:
 
     @property
     def names(self) -> list[str]:
-        """The names of the trait's inputs. It has none if it never varied."""
+        """The names of the trait's inputs, in English. It has none if it never varied."""
+        with read_by(ENGLISH):
+            return self.titles
+
+    @property
+    def titles(self) -> list[str]:
+        """The names of the trait's inputs, in the reader's language."""
         if self.levels:
-            return [f"{self.trait}: {level} against {self.levels[0]}" for level in self.levels[1:]]
+            usual, *others = self.levels
+            return [
+                tr("{trait}: {level} against {usual}", trait=self.trait, level=level, usual=usual) for level in others
+            ]
         if self.high > self.low:
-            return [f"{self.trait} (in thirds)" if self.cuts else self.trait]
+            return [tr("{trait} (in thirds)", trait=self.trait) if self.cuts else self.trait]
         return []
 
     @property

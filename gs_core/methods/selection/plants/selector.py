@@ -9,7 +9,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.domain.plants import Plants
 from gs_core.domain.spelling import spelled_alike
 from gs_core.methods.selection.plants.inputs import Feature, inputs_of
@@ -17,7 +17,7 @@ from gs_core.methods.selection.plants.logistic import Logistic, fit_logistic, pr
 from gs_core.methods.selection.plants.network import Network, NetworkSettings, fit_network
 
 Method = Literal["network", "logistic"]
-METHODS: dict[Method, str] = {"network": "Neural network", "logistic": "Logistic regression"}
+METHODS: dict[Method, str] = {"network": phrase("Neural network"), "logistic": phrase("Logistic regression")}
 # exp() overflows a little beyond this.
 LARGEST_LOG_ODDS = 700
 
