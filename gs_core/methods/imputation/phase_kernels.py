@@ -59,7 +59,7 @@ def _joined(
     return np.float64(total), np.float64(signed)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 def _advance_gametes(before: np.ndarray, gametes: np.ndarray, sign: int, linkage: float, after: np.ndarray) -> None:
     """Update each gamete's lean towards the parent's first copy, from −1 to 1, and carry it to the next marker."""
     for child in range(len(gametes)):
@@ -67,7 +67,7 @@ def _advance_gametes(before: np.ndarray, gametes: np.ndarray, sign: int, linkage
         after[child] = linkage * (before[child] + here) / (1 + before[child] * here)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 def _gametes_likelihood(left: np.ndarray, gametes: np.ndarray, right: np.ndarray, sign: int, turn: int) -> float:
     """Give the likelihood of the gametes, if a call has this sign and the later signs are multiplied by `turn`."""
     likelihood = 1.0
@@ -78,7 +78,7 @@ def _gametes_likelihood(left: np.ndarray, gametes: np.ndarray, right: np.ndarray
     return likelihood
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 def resample_line(
     own: np.ndarray,
     calls: np.ndarray,

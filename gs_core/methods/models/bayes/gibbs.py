@@ -3,6 +3,9 @@
 Nearly all of the time goes on reading and writing the residuals r. So the markers are taken in runs. The products x'Wr
 of a run are found first, four markers at a time. As effects move, these products are corrected through x'Wx, and r
 itself is updated at the end of the run. The draws are those of a sampler that updates r after every marker.
+
+A helper with `fastmath` has `forceinline` too. Otherwise numba keeps two copies that round differently, and the run
+that compiles them draws other effects than the runs that load them.
 """
 
 import numpy as np
@@ -23,7 +26,7 @@ def products_in_runs(calls: np.ndarray, centres: np.ndarray, weights: np.ndarray
     return products
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, forceinline=True)
 def _fill_dots(calls: np.ndarray, centres: np.ndarray, weighted: np.ndarray, dots: np.ndarray) -> None:
     """Fill `dots` with x'Wr for each marker of a run. The last marker fills up an incomplete set of four.
 
@@ -52,7 +55,7 @@ def _fill_dots(calls: np.ndarray, centres: np.ndarray, weighted: np.ndarray, dot
         dots[at] -= centres[at] * total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, forceinline=True)
 def _update_residuals(
     calls: np.ndarray,
     centres: np.ndarray,

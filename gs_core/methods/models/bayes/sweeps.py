@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, forceinline=True)
 def _dot(calls: np.ndarray, centre: np.float32, weighted: np.ndarray) -> float:
     """Return x'Wr for one marker."""
     total = np.float32(0)
@@ -18,7 +18,7 @@ def _dot(calls: np.ndarray, centre: np.float32, weighted: np.ndarray) -> float:
     return float(total)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, forceinline=True)
 def _update_residuals(
     calls: np.ndarray, centre: np.float32, change: np.float32, weights: np.ndarray, weighted: np.ndarray
 ) -> None:
