@@ -139,7 +139,7 @@ class _Wording(string.Formatter):
             terms = [value] if isinstance(value, str) else value
             return ", ".join(tr(term) if isinstance(term, str) else term.worded(self.place) for term in terms)
         if name == "listed":
-            return listed(map(trait_word, value), int(option or MOST_LISTED))
+            return listed((self.format_field(part, "") for part in value), int(option or MOST_LISTED))
         if name in SEPARATORS:
             return SEPARATORS[name].join(self.format_field(part, "") for part in value)
         if name == "joined":
