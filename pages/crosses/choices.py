@@ -7,7 +7,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.plain import content_key
 from gs_core.features.crosses import (
     MAX_PARENTS,
@@ -39,11 +39,17 @@ from pages.common.options import family_choice, narrowed
 from pages.common.staleness import staleness_of
 from pages.crosses.trait_choices import show_shortlist_index, trait_choices
 
-BEST_EXISTING = "The best lines that still exist"
-BEST_OF_ALL = "The best of all lines"
-NAMED_LINES = "Those I name"
-UNITS: dict[Unit | None, str] = {None: "As the map shows", "cM": "cM", "M": "Morgans", "Mb": "Mb", "bp": "Base pairs"}
-PROGENY_CHOICES: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
+BEST_EXISTING = phrase("The best lines that still exist")
+BEST_OF_ALL = phrase("The best of all lines")
+NAMED_LINES = phrase("Those I name")
+UNITS: dict[Unit | None, str] = {
+    None: phrase("As the map shows"),
+    "cM": phrase("cM"),
+    "M": phrase("Morgans"),
+    "Mb": phrase("Mb"),
+    "bp": phrase("Base pairs"),
+}
+PROGENY_CHOICES: dict[Progeny | None, str] = {None: phrase("To suit the parents")} | PROGENY
 
 
 def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
@@ -64,7 +70,12 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
             show_shortlist_index(project, draft)
             spec = _with_named_parents(project, draft, dataset, key)
             if shortlist := staleness_of(project).shortlist_behind(spec):
-                st.caption(f"These crosses follow the shortlist {code(shortlist.name)} until you change the parents.")
+                st.caption(
+                    tr(
+                        "These crosses follow the shortlist {name} until you change the parents.",
+                        name=code(shortlist.name),
+                    )
+                )
         else:
             dataset = dataset_of(project, data.spec)
             proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, trained, facts)
@@ -81,7 +92,7 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
         spec = replace(spec, progeny=progeny, selected_share=selected_share, map=map_rules, rough_sd=rough_sd)
     if spec.training.train_families and not columns:
         families = listed(spec.training.train_families)
-        st.caption(literal(f"As in your latest run, effects are learned from {families} only."))
+        st.caption(literal(tr("As in your latest run, effects are learned from {families} only.", families=families)))
     spec = under_facts(spec, facts)
     keep_edits(project, "crosses", spec, form)
     return spec
@@ -114,14 +125,16 @@ def _with_parents(project: Project, spec: CrossesSpec, dataset: Dataset, key: st
     if spec.parents:
         before = NAMED_LINES
     left, middle, right = st.columns(3)
-    source = left.selectbox("Parents", sources, sources.index(before), help=explain("Parents"), key=f"{key} parents")
+    source = left.selectbox(
+        tr("Parents"), sources, sources.index(before), tr, help=explain("Parents"), key=f"{key} parents"
+    )
     if source == NAMED_LINES:
         spec = replace(spec, training=replace(spec.training, rank_families=None), all_lines=False)
         return _with_named_parents(project, spec, dataset, key)
-    top = middle.number_input("How many", 2, MAX_PARENTS, spec.top, key=f"{key} top")
+    top = middle.number_input(tr("How many"), 2, MAX_PARENTS, spec.top, key=f"{key} top")
     with right:
         lines = predictable_lines(spec, dataset)
-        families = families_among("From families", dataset, lines, spec.training.rank_families, key)
+        families = families_among(tr("From families"), dataset, lines, spec.training.rank_families, key)
     training = replace(spec.training, rank_families=families)
     return replace(spec, training=training, parents=(), top=top, all_lines=source == BEST_OF_ALL)
 
@@ -135,7 +148,7 @@ def _with_named_parents(project: Project, spec: CrossesSpec, dataset: Dataset, k
         show_notes([Message("crosses.parents_absent", parents=absent)])
     always_offered = [*present, *st.session_state.get(f"{key} named", ())]
     offered = narrowed(pd.Index(sorted(lines, key=natural_order)), f"{key} search", always_offered)
-    named = st.multiselect("Parents by name", offered, present, wrap=True, key=f"{key} named")
+    named = st.multiselect(tr("Parents by name"), offered, present, wrap=True, key=f"{key} named")
     if len(named) < 2:
         raise InputError(Message("crosses.too_few_named"))
     genotyped = dataset.genotyped.union(pd.Index(named).difference(lines))
@@ -147,15 +160,15 @@ def _progeny_and_share(before: CrossesSpec, key: str) -> tuple[Progeny | None, f
     """Ask for the kind of progeny, and the share of them that will be selected."""
     left, middle, _ = st.columns(3)
     progeny = left.selectbox(
-        "Progeny",
+        tr("Progeny"),
         PROGENY_CHOICES,
         index=list(PROGENY_CHOICES).index(before.progeny),
-        format_func=PROGENY_CHOICES.__getitem__,
+        format_func=lambda kind: tr(PROGENY_CHOICES[kind]),
         help=explain("Progeny"),
         key=f"{key} progeny",
     )
     percent = middle.number_input(
-        "Progeny selected (%)",
+        tr("Progeny selected (%)"),
         min_value=0.1,
         max_value=99.0,
         value=100 * before.selected_share,
@@ -169,18 +182,18 @@ def _progeny_and_share(before: CrossesSpec, key: str) -> tuple[Progeny | None, f
 
 def _map_and_phase(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
     """Ask how to read the map, and whether rough standard deviations are wanted."""
-    with st.expander("Map and phase"):
+    with st.expander(tr("Map and phase")):
         left, right = st.columns(2)
         unit = left.selectbox(
-            "Unit of the map",
+            tr("Unit of the map"),
             UNITS,
             index=list(UNITS).index(before.map.unit),
-            format_func=UNITS.__getitem__,
+            format_func=lambda unit: tr(UNITS[unit]),
             help=explain("Unit of the map"),
             key=f"{key} unit",
         )
         cm_per_mb = right.number_input(
-            "cM per Mb",
+            tr("cM per Mb"),
             min_value=0.001,
             max_value=1000.0,
             value=before.map.cm_per_mb,
@@ -190,7 +203,7 @@ def _map_and_phase(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
             key=f"{key} rate",
         )
         rough_sd = st.toggle(
-            "Give rough SDs where the map, the phase or many calls are lacking",
+            tr("Give rough SDs where the map, the phase or many calls are lacking"),
             before.rough_sd,
             help=explain("Rough SDs"),
             key=f"{key} rough",

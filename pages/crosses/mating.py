@@ -5,7 +5,8 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, phrase, tr, tr_as
 from gs_core.domain.plain import from_json
 from gs_core.features.crosses import (
     CrossesResult,
@@ -24,6 +25,7 @@ from gs_core.features.crosses import (
 from gs_core.features.crosses.figures import gain_against_coancestry
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
+from gs_core.store.run_names import run_title
 from pages.common.display import downloads, figure_card, open_tab, plot, show_table, when
 from pages.common.drafts import CHANGED
 from pages.common.facts import present_of
@@ -34,12 +36,12 @@ from pages.common.messages import for_page, guarded, literal, show_notes
 from pages.common.run_picker import chosen_run, run_picker
 from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.mating_choices import mating_choices
-from pages.crosses.predicting import cross_columns
+from pages.crosses.predicting import cross_columns, with_trait_words
 
 GAIN_LABELS = {
-    "usefulness": "Mean usefulness",
-    "mean": "Mean of the crosses",
-    "distance": "Mean distance from the optimum",
+    "usefulness": phrase("Mean usefulness"),
+    "mean": phrase("Mean of the crosses"),
+    "distance": phrase("Mean distance from the optimum"),
 }
 
 
@@ -55,7 +57,7 @@ def mating_plan(project: Project) -> None:
     """Show the rules of a plan for the chosen run of crosses, and the plans already made from it."""
     run = chosen_run(project, "crosses")
     if run is None:
-        st.info("Predict the crosses first. A plan then chooses among them.", icon=":material/info:")
+        st.info(tr("Predict the crosses first. A plan then chooses among them."), icon=":material/info:")
         return
 
     def is_from_run(job: Job) -> bool:
@@ -64,12 +66,12 @@ def mating_plan(project: Project) -> None:
     predicted = result_of(project, run, CrossesResult)
     plans = [job for job in project.jobs() if job.kind == "mating" and is_from_run(job)]
     needs_plan = not plans or not (plans[0].active or plans[0].state == DONE)
-    st.caption(f"From: {literal(run.title)} ({when(run.created)}).")
+    st.caption(tr("From: {run} ({time}).", run=literal(run_title(run)), time=when(run.created)))
     if not any(plan.state == DONE for plan in plans):
         mark_out_of_date(project, staleness_of(project).reasons(run), run.id, run)
-    with st.expander("Rules of the plan", needs_plan, key=f"mating {run.id} {len(plans)} {needs_plan}"), guarded():
+    with st.expander(tr("Rules of the plan"), needs_plan, key=f"mating {run.id} {len(plans)} {needs_plan}"), guarded():
         _launch_form(project, run, predicted)
-    if picked := run_picker(project, "mating", is_from_run, "Plan"):
+    if picked := run_picker(project, "mating", is_from_run, tr("Plan")):
         plan = picked[0]
         is_current = not staleness_of(project).reasons(plan)
         result = result_of(project, plan, MatingResult)
@@ -98,7 +100,7 @@ def _launch_form(project: Project, run: Job, predicted: CrossesResult) -> None:
     if spec.dropped:
         st.caption(for_page(Message("mating.dropped_left_out", count=len(spec.dropped), lines=spec.dropped)))
     check_rules(predicted, replace(spec, rules=rules).binding_rules)
-    if launch_button(project, spec, "Make the plan", unsaved=sources):
+    if launch_button(project, spec, tr("Make the plan"), unsaved=sources):
         st.query_params["run"] = run.id
         launch_here(project, spec)
 
@@ -111,7 +113,7 @@ def _form_key(run: Job, stored: MatingRules) -> str:
     seen, revision = st.session_state.get(f"mating {run.id} seen", (stored, 0))
     if stored != seen:
         revision += 1
-        st.toast(CHANGED, icon=":material/group:", duration="long")
+        st.toast(tr(CHANGED), icon=":material/group:", duration="long")
     st.session_state[f"mating {run.id} seen"] = stored, revision
     return f"mating {run.id} rules {revision}"
 
@@ -126,37 +128,48 @@ def _show_plan(result: MatingResult, statuses: pd.DataFrame, criterion: str, *, 
     """Show a plan, with the present `statuses` of its parents."""
     summary = result.summary
     show_notes([*result.notes, *gone_notes(statuses)])
-    gain_label = GAIN_LABELS[summary.spec.rules.merit]
+    gain_label = tr(GAIN_LABELS[summary.spec.rules.merit])
     _show_figures(result, gain_label)
     if is_current:
         _show_proof(result)
-    tabs = ["Crosses to make", "Gain and diversity", "Use of parents"]
+    tabs = [phrase("Crosses to make"), phrase("Gain and diversity"), phrase("Use of parents")]
     if summary.limit is None:
         tabs.remove("Gain and diversity")
     name, tab = open_tab(tabs, "mating tab")
     with tab:
         if name == "Crosses to make":
-            reversible = st.column_config.CheckboxColumn("Either way round", help=explain("Either way round"))
-            columns = {"female": "Female", "male": "Male", "reversible": reversible, **cross_columns(result.plan)}
+            reversible = st.column_config.CheckboxColumn(tr("Either way round"), help=explain("Either way round"))
+            columns = {
+                "female": tr("Female"),
+                "male": tr("Male"),
+                "reversible": reversible,
+                **cross_columns(result.plan),
+            }
             if not statuses["is_available"].all():
-                columns |= {"female_status": "Female's status", "male_status": "Male's status"}
+                columns |= {"female_status": tr("Female's status"), "male_status": tr("Male's status")}
             plan = plan_with_statuses(result.plan, statuses)
             show_table(plan, columns)
-            downloads(plan, "mating plan", criterion)
+            downloads(with_trait_words(plan), tr("mating plan"), criterion)
         elif name == "Gain and diversity" and summary.limit is not None:
             frontier = result.frontier
             plot(gain_against_coancestry(frontier, summary.limit, f"{gain_label}, {criterion}"), "frontier")
             if is_current:
                 st.caption(
-                    f"Of these {len(frontier)} plans, {frontier['proved'].sum()} were proved the best under their "
-                    "limits. To have another of them, make a plan with its coancestry, rounded up, as the limit."
+                    tr(
+                        "Of these {total} plans, {n_proved} were proved the best under their limits. To have another "
+                        "of them, make a plan with its coancestry, rounded up, as the limit.",
+                        total=len(frontier),
+                        n_proved=frontier["proved"].sum(),
+                    )
                 )
-            downloads(frontier, "frontier", criterion)
+            downloads(frontier, tr("frontier"), criterion)
         else:
             uses = result.uses.join(statuses[["status", "last_year"]], on="line")
-            last_year = st.column_config.NumberColumn("Last grown", format="%d")
-            show_table(uses, {"line": "Parent", "crosses": "Crosses", "status": "Status", "last_year": last_year})
-            downloads(uses, "use of parents", criterion)
+            last_year = st.column_config.NumberColumn(tr("Last grown"), format="%d")
+            show_table(
+                uses, {"line": tr("Parent"), "crosses": tr("Crosses"), "status": tr("Status"), "last_year": last_year}
+            )
+            downloads(uses, tr("use of parents"), criterion)
 
 
 def _show_figures(result: MatingResult, gain_label: str) -> None:
@@ -165,24 +178,28 @@ def _show_figures(result: MatingResult, gain_label: str) -> None:
     left, middle, right = st.columns(3)
     digits = ".4g" if summary.spec.rules.merit == "distance" else "+.4g"
     if summary.coancestry is None:
-        figure_card(left, gain_label, f"{summary.gain:{digits}}", None, "Mean of the plan")
-        figure_card(middle, "Coancestry", "Unknown")
+        figure_card(left, gain_label, local_number(summary.gain, digits), term="Mean of the plan")
+        figure_card(middle, tr("Coancestry"), tr_as("coancestry", "Unknown"), term="Coancestry")
     else:
-        unlimited = f"{summary.unlimited_gain:{digits}} with no limit on coancestry"
-        figure_card(left, gain_label, f"{summary.gain:{digits}}", unlimited, "Mean of the plan")
-        figure_card(middle, "Coancestry", f"{summary.coancestry:.4f}", f"the limit is {summary.limit:.4f}")
-    most_used = f"in up to {result.uses['crosses'].max()} of the crosses"
-    figure_card(right, "Parents used", f"{summary.parents:,}", most_used, "Parents used")
+        unlimited = tr("{gain} with no limit on coancestry", gain=local_number(summary.unlimited_gain, digits))
+        figure_card(left, gain_label, local_number(summary.gain, digits), unlimited, term="Mean of the plan")
+        limit = tr("the limit is {limit:.4f}", limit=summary.limit)
+        figure_card(middle, tr("Coancestry"), local_number(summary.coancestry, ".4f"), limit, term="Coancestry")
+    most_used = tr("in up to {most} of the crosses", most=result.uses["crosses"].max())
+    figure_card(right, tr("Parents used"), local_number(summary.parents, ","), most_used, term="Parents used")
 
 
 def _show_proof(result: MatingResult) -> None:
     """Say whether the plan was proved the best. That holds only while the plan is up to date."""
     summary = result.summary
     if summary.proved:
-        st.caption("The search proved that no plan under these rules is better.")
+        st.caption(tr("The search proved that no plan under these rules is better."))
     else:
         st.info(
-            "The time ran out before this plan was proved the best. It keeps to every rule, and no plan that does can "
-            f"beat it by more than {abs(summary.bound - summary.gain):.2g}.",
+            tr(
+                "The time ran out before this plan was proved the best. It keeps to every rule, and no plan that "
+                "does can beat it by more than {margin:.2g}.",
+                margin=abs(summary.bound - summary.gain),
+            ),
             icon=":material/timer:",
         )

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.crosses import (
     DEFAULT_PARENT_LIMIT,
     MAX_CROSSES,
@@ -15,15 +16,17 @@ from gs_core.features.crosses import (
 from pages.common.glossary import explain, glossary
 from pages.common.messages import code
 
+MERITS = {"usefulness": phrase("Usefulness"), "mean": phrase("Mean"), "distance": phrase("Distance")}
+
 
 def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> MatingRules:
     """Ask for the rules of a plan among the predicted crosses."""
     with st.container(horizontal=True):
         n_crosses = st.number_input(
-            "Crosses to make", 1, MAX_CROSSES, before.n_crosses, help=explain("Crosses to make"), key=f"{key} n"
+            tr("Crosses to make"), 1, MAX_CROSSES, before.n_crosses, help=explain("Crosses to make"), key=f"{key} n"
         )
         max_uses = st.number_input(
-            "Most crosses of a parent",
+            tr("Most crosses of a parent"),
             min_value=1,
             max_value=MAX_CROSSES,
             value=before.max_uses,
@@ -31,22 +34,27 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
             key=f"{key} most",
         )
         max_coancestry = st.number_input(
-            "Limit on coancestry",
+            tr("Limit on coancestry"),
             min_value=0.0,
             value=before.max_coancestry,
             step=0.01,
             format="%g",
-            placeholder="Halfway" if predicted.knows_kinship else "Kinship unknown",
+            placeholder=tr("Halfway") if predicted.knows_kinship else tr("Kinship unknown"),
             disabled=not predicted.knows_kinship,
             help=explain("Limit on coancestry"),
             key=f"{key} limit",
         )
         merits = available_merits(predicted)
         merit = st.selectbox(
-            "Plan on", merits, merits.index(before.merit), str.capitalize, help=explain("Plan on"), key=f"{key} merit"
+            tr("Plan on"),
+            merits,
+            merits.index(before.merit),
+            lambda name: tr(MERITS[name]),
+            help=explain("Plan on"),
+            key=f"{key} merit",
         )
         seconds = st.number_input(
-            "Seconds to search",
+            tr("Seconds to search"),
             min_value=1,
             max_value=MAX_SECONDS,
             value=int(before.seconds),
@@ -57,35 +65,37 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
     parents = predicted.parent_names
     left, middle, right = st.columns(3)
     with left:
-        male_sterile = _some_parents("Male-sterile parents", parents, before.male_sterile, f"{key} sterile")
+        male_sterile = _some_parents(tr("Male-sterile parents"), parents, before.male_sterile, f"{key} sterile")
     with middle:
         forbidden = _forbidden_partners(parents, before, key)
     with right:
         uses = _limits_by_parent(parents, before, key)
-    st.caption("Male sterility and forbidden partners hold for every plan of this project.")
+    st.caption(tr("Male sterility and forbidden partners hold for every plan of this project."))
     return MatingRules(n_crosses, max_uses, max_coancestry, merit, uses, male_sterile, forbidden, seconds)
 
 
 def _some_parents(label: str, offered: list[str], before: Collection[str], key: str) -> tuple[str, ...]:
     ticked = [name for name in offered if name in before]
-    chosen = st.multiselect(label, offered, ticked, placeholder="None", help=glossary().get(label), wrap=True, key=key)
+    chosen = st.multiselect(
+        label, offered, ticked, placeholder=tr("None"), help=glossary().get(label), wrap=True, key=key
+    )
     return tuple(chosen)
 
 
 def _forbidden_partners(parents: list[str], before: MatingRules, key: str) -> dict[str, tuple[str, ...]]:
     forbidden = {}
-    for name in _some_parents("Parents with forbidden partners", parents, before.forbidden, f"{key} forbidden"):
+    for name in _some_parents(tr("Parents with forbidden partners"), parents, before.forbidden, f"{key} forbidden"):
         others = [other for other in parents if other != name]
-        label = f"Never cross {code(name)} with"
+        label = tr("Never cross {parent} with", parent=code(name))
         forbidden[name] = _some_parents(label, others, before.forbidden.get(name, ()), f"{key} not {name}")
     return forbidden
 
 
 def _limits_by_parent(parents: list[str], before: MatingRules, key: str) -> dict[str, int]:
     limits = {}
-    for name in _some_parents("Parents with a limit of their own", parents, before.uses, f"{key} own"):
+    for name in _some_parents(tr("Parents with a limit of their own"), parents, before.uses, f"{key} own"):
         limits[name] = st.number_input(
-            f"Most crosses of {code(name)}",
+            tr("Most crosses of {parent}", parent=code(name)),
             min_value=0,
             max_value=MAX_CROSSES,
             value=before.uses.get(name, DEFAULT_PARENT_LIMIT),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.crosses import CrossesSpec, crosses_from_shortlist, shortlist_parents
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.hand_over import state_of
@@ -23,7 +24,7 @@ def offer_crosses(project: Project, shortlist: ShortlistResult) -> None:
     if data is None or not shortlist_parents(shortlist):
         return
     if st.button(
-        "Plan crosses", icon=":material/join:", help=explain("Plan crosses"), disabled=not project.is_editable
+        tr("Plan crosses"), icon=":material/join:", help=explain("Plan crosses"), disabled=not project.is_editable
     ):
         draft = project.draft("crosses", CrossesSpec)
         spec = crosses_from_shortlist(shortlist, library_of(project), data.spec, draft)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
-from gs_core.domain.messages import Message
+from gs_core.domain.errors import InputError
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, phrase, tr, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.crosses import (
     DEFAULT_HERITABILITY,
@@ -37,23 +38,24 @@ from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
 from pages.crosses.choices import families_among
 
-AFRESH = "(none: start afresh)"
+AFRESH = phrase("(none: start afresh)")
 
 
 def lines_to_phenotype(project: Project, data: DataVersion) -> None:
     """Show the choices for a training set, and the lines of a finished run."""
     earlier = launched(project, TrainingSetSpec)
     if not data.spec.genotypes and not data.spec.relationship and not earlier:
-        advice = "The lines to phenotype are chosen by their markers. Add them."
-        nothing_yet("No genotypes yet", advice, "data", "Go to Data")
+        advice = tr("The lines to phenotype are chosen by their markers. Add them.")
+        nothing_yet(tr("No genotypes yet"), advice, "data", tr("Go to Data"))
     facts = facts_of(project)
-    with st.expander("The trial to plan", not earlier, key=f"training set {len(earlier)}"), guarded():
+    with st.expander(tr("The trial to plan"), not earlier, key=f"training set {len(earlier)}"), guarded():
         dataset = dataset_of(project, data.spec)
         spec = _edited_spec(project, data, dataset)
         known, candidates = once_for(project, ("candidates", spec), lambda: known_and_candidates(spec, dataset))
         check_sizes(spec.size, known, candidates)
-        among = f"Among {counted(len(candidates), 'candidate')}, beside {counted(len(known), 'line')} with records."
-        if launch_button(project, spec, "Choose lines", among):
+        n_candidates = tr_count("{count:,} candidate", "{count:,} candidates", len(candidates))
+        among = tr("Among {candidates}, beside {lines}.", candidates=n_candidates, lines=_with_records(len(known)))
+        if launch_button(project, spec, tr("Choose lines"), among):
             project.save_draft("training set", spec)
             launch_here(project, spec)
     if picked := run_picker(project, "training set"):
@@ -63,6 +65,10 @@ def lines_to_phenotype(project: Project, data: DataVersion) -> None:
             records = dataset_of(project, result.summary.spec.data.records_only)
             show_notes(gone_lines(chosen, records, chosen, facts))
         _show_lines(result)
+
+
+def _with_records(n_lines: int) -> str:
+    return tr_count("{count:,} line with records", "{count:,} lines with records", n_lines)
 
 
 def _edited_spec(project: Project, data: DataVersion, dataset: Dataset) -> TrainingSetSpec:
@@ -86,33 +92,40 @@ def _edited_spec(project: Project, data: DataVersion, dataset: Dataset) -> Train
 
 def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSetSpec | None:
     """Ask for the trial's size, trait and families. None while a trait that the data have lost is not replaced."""
-    st.caption("Finds the lines whose records would tell most about all the candidates, good and poor alike.")
+    st.caption(tr("Finds the lines whose records would tell most about all the candidates, good and poor alike."))
     show_notes(lost_trait_notes(dataset.phenotypes, [before.trait] if before.trait else []))
     traits = [AFRESH, *dataset.phenotypes.traits]
     shown = before.trait or AFRESH
     with st.container(horizontal=True):
         size = st.number_input(
-            "Lines to phenotype", 2, MAX_SIZE, before.size, 10, help=explain("Lines to phenotype"), key=f"{key} size"
+            tr("Lines to phenotype"),
+            2,
+            MAX_SIZE,
+            before.size,
+            10,
+            help=explain("Lines to phenotype"),
+            key=f"{key} size",
         )
         chosen = st.selectbox(
-            "Add to the records of",
+            tr("Add to the records of"),
             traits,
             traits.index(shown) if shown in traits else None,
+            format_func=lambda trait: tr(AFRESH) if trait == AFRESH else trait,
             help=explain("Add to the records of"),
             key=f"{key} trait",
         )
         trait = None if chosen == AFRESH else chosen
         heritability = st.number_input(
-            "Heritability",
+            tr("Heritability"),
             min_value=MIN_HERITABILITY,
             max_value=MAX_HERITABILITY,
             value=before.heritability,
             step=0.05,
-            placeholder="From the records" if trait else f"{DEFAULT_HERITABILITY:g}",
+            placeholder=tr("From the records") if trait else local_number(DEFAULT_HERITABILITY, "g"),
             help=explain("Heritability to plan for"),
             key=f"{key} h",
         )
-        families = families_among("Candidate families", dataset, dataset.genotyped, before.families, key)
+        families = families_among(tr("Candidate families"), dataset, dataset.genotyped, before.families, key)
     if chosen is None:
         return None
     return replace(before, size=size, trait=trait, heritability=heritability, families=families)
@@ -122,27 +135,38 @@ def _show_lines(result: TrainingSetResult) -> None:
     lines = result.lines
     summary = result.summary
     last = lines.iloc[-1]
+    among = tr("{n_chosen:,} of {total:,} candidates", n_chosen=len(lines), total=summary.candidates)
+    spread = tr(
+        "{low:.3f} to {high:.3f} in {n_sets} sets",
+        low=last["random_low"],
+        high=last["random_high"],
+        n_sets=summary.random_sets,
+    )
     cards = {
-        "With the chosen lines": (last["cdmean"], f"{len(lines):,} of {summary.candidates:,} candidates"),
-        "With random lines": (
-            last["random_mean"],
-            f"{last['random_low']:.3f} to {last['random_high']:.3f} in {summary.random_sets} sets",
-        ),
-        "With no new records": (summary.start, f"{counted(summary.known, 'line')} with records"),
+        tr("With the chosen lines"): (last["cdmean"], among),
+        tr("With random lines"): (last["random_mean"], spread),
+        tr("With no new records"): (summary.start, _with_records(summary.known)),
     }
     for column, (name, (value, beside)) in zip(st.columns(3), cards.items(), strict=True):
-        column.metric(name, f"{value:.3f}", beside, "off", border=True, help=explain("CDmean"), delta_arrow="off")
+        column.metric(
+            name, local_number(value, ".3f"), beside, "off", border=True, help=explain("CDmean"), delta_arrow="off"
+        )
     stated = summary.spec.heritability
-    heritability = f"{summary.heritability:.2f}" if stated is None else f"{stated:g}"
+    planned = stated or summary.heritability
+    assert planned is not None, "a run stores any heritability that it estimated"
+    heritability = local_number(planned, "g" if stated else ".2f")
     st.caption(
-        "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
-        f"relationships alone at a heritability of {heritability}. It includes telling families "
-        "apart, which is easier than ranking sibs."
+        tr(
+            "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
+            "relationships alone at a heritability of {heritability}. It includes telling families apart, which is "
+            "easier than ranking sibs.",
+            heritability=heritability,
+        )
     )
     left, right = st.columns([2, 3])
     with left:
-        reached = st.column_config.NumberColumn("CDmean so far", format="%.3f")
-        show_table(lines, {"order": "Order", "line": "Line", "family": "Family", "cdmean": reached}, 380)
+        reached = st.column_config.NumberColumn(tr("CDmean so far"), format="%.3f")
+        show_table(lines, {"order": tr("Order"), "line": tr("Line"), "family": tr("Family"), "cdmean": reached}, 380)
     with right:
         plot(cdmean_by_size(lines), "cdmean")
-    downloads(lines, "lines to phenotype")
+    downloads(lines, tr("lines to phenotype"))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from pages.common.job_card import follow_jobs
 from pages.common.routes import nothing_yet
 from pages.common.session import require_project
@@ -10,16 +11,16 @@ from pages.jobs.update_view import update_view
 
 RECENT = 15
 
-st.title("Jobs", anchor=False)
+st.title(tr("Jobs"), anchor=False)
 project = require_project()
 device_check(project)
 jobs = project.jobs()
 if not jobs:
-    nothing_yet("No jobs yet", "Work that you launch shows its progress here.", "train", "Go to Train")
+    nothing_yet(tr("No jobs yet"), tr("Work that you launch shows its progress here."), "train", tr("Go to Train"))
 update_view(project)
-st.caption("Jobs run one at a time, and go on if you close this tab or stop the dashboard.")
+st.caption(tr("Jobs run one at a time, and go on if you close this tab or stop the dashboard."))
 cards = st.container()
-show_all = len(jobs) <= RECENT or st.toggle(f"Show all {len(jobs):,} jobs")
+show_all = len(jobs) <= RECENT or st.toggle(tr("Show all {total:,} jobs", total=len(jobs)))
 if not show_all:
     jobs = jobs[:RECENT] + [job for job in jobs[RECENT:] if job.active]
 with cards:

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
 from gs_core.features.markers import HAPLOTYPE, carriers_of, haplotype_copies, markers_of
 from gs_core.features.markers.figures import haplotype_effects
 from pages.common.display import decimals_for, downloads, plot, share_column, show_table
@@ -21,14 +21,20 @@ def block_choice(view: View) -> pd.Series:
     """Ask for one of the most significant blocks, and return its row, whose name is the block's."""
     blocks = view.findings.blocks.sort_values("p_value", kind="stable").head(MAX_BLOCKS_OFFERED).set_index("block")
     labels = {
-        block.Index: f"{block.Index}: {block.n_markers} markers from {block.start:,.10g}, p = {block.p_value:.1e}"
+        block.Index: tr(
+            "{block}: {n_markers} markers from {start:,.10g}, p = {p:.1e}",
+            block=block.Index,
+            n_markers=block.n_markers,
+            start=block.start,
+            p=block.p_value,
+        )
         for block in blocks.itertuples()
     }
     # The choice is kept apart from the widget's state, so that it follows from tab to tab.
     key = f"{view.run} {view.trait} block"
     index = list(labels).index(st.session_state[key]) if st.session_state.get(key) in labels else 0
     st.session_state[key] = st.selectbox(
-        "Block, the most significant first", labels, index, labels.__getitem__, key=f"{key} box"
+        tr("Block, the most significant first"), labels, index, labels.__getitem__, key=f"{key} box"
     )
     return blocks.loc[st.session_state[key]]
 
@@ -49,28 +55,35 @@ def one_block(view: View) -> None:
         plot(haplotype_effects(estimated, view.trait), "haplotype_effects")
 
     best_first = estimated.sort_values("effect", ascending=view.findings.summary.lower_is_better)
-    label = "Haplotype, the highest first" if view.findings.has_optimum else "Haplotype, the best first"
+    label = tr("Haplotype, the highest first") if view.findings.has_optimum else tr("Haplotype, the best first")
     haplotype = st.selectbox(label, best_first["haplotype"], width=400)
     carriers = carriers_of(copies[haplotype], dataset_of(view.project, view.spec.data).phenotypes.lines["family"])
-    st.markdown(f"{counted(len(carriers), 'line')} carry {code(haplotype)}, or are likely to.")
-    show_table(carriers, {"line": "Line", "family": "Family", "copies": number("Copies", format="%g")}, 250)
-    downloads(carriers, "carriers", haplotype)
+    carrying = tr_count(
+        "{count:,} line carries {haplotype}, or is likely to.",
+        "{count:,} lines carry {haplotype}, or are likely to.",
+        len(carriers),
+        haplotype=code(haplotype),
+    )
+    st.markdown(carrying)
+    show_table(carriers, {"line": tr("Line"), "family": tr("Family"), "copies": number(tr("Copies"), format="%g")}, 250)
+    downloads(carriers, tr("carriers"), haplotype)
     put_to_use(view, markers_of(result, block), haplotype, HAPLOTYPE)
 
 
 def _show_haplotypes(haplotypes: pd.DataFrame) -> None:
     number_format = decimals_for(pd.concat([haplotypes["effect"], haplotypes["se"]]) * 5)
     columns = {
-        "haplotype": "Haplotype",
-        "alleles": "Alleles",
-        "frequency": share_column("Frequency"),
-        "lines": "Carriers",
-        "effect": number("Effect", format=number_format, help=explain("Haplotype effect")),
-        "se": number("Standard error", format=number_format),
+        "haplotype": tr("Haplotype"),
+        "alleles": tr("Alleles"),
+        "frequency": share_column(tr("Frequency")),
+        "lines": tr("Carriers"),
+        "effect": number(tr("Effect"), format=number_format, help=explain("Haplotype effect")),
+        "se": number(tr("Standard error"), format=number_format),
         **shrunk_column(haplotypes, number_format),
     }
-    show_table(haplotypes, columns, save_as="haplotypes")
-    st.caption(
-        "An effect is that of two copies, beside two of the commonest, with kinship and so family structure "
-        f"accounted for. {UNPHASED}"
+    show_table(haplotypes, columns, save_as=tr("haplotypes"))
+    meaning = tr(
+        "An effect is that of two copies, beside two of the commonest, with kinship and so family structure accounted "
+        "for."
     )
+    st.caption(f"{meaning} {tr(UNPHASED)}")

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import phrase, tr, tr_count
 from gs_core.features.data import FileRef
 from gs_core.features.markers import Annotation, Source, enrichment, genes_around
 from gs_core.features.markers.figures import gene_track
@@ -14,10 +15,12 @@ from pages.common.glossary import explain
 from pages.common.loading import remembered
 from pages.common.messages import show_error
 from pages.markers.blocks import block_choice
-from pages.markers.scans import REGION_COLUMNS, ROWS_SHOWN, TEST_COLUMNS, number
+from pages.markers.scans import ROWS_SHOWN, number, region_columns, significance_columns
 from pages.markers.view import View
 
 REMOVALS = "annotation removals"
+A_BLOCK = phrase("A block")
+A_PEAK = phrase("A peak")
 
 
 @remembered
@@ -29,22 +32,22 @@ def _annotation(project: Project) -> Annotation:
     """Ask for the genes and then for their GO terms, and return the files in use."""
     kept = project.draft("annotation", Annotation) or Annotation()
     key = f"{revision_of(project, 'annotation', Annotation)} {st.session_state.get(REMOVALS, 0)}"
-    with st.expander("Annotation", kept.genes is None):
+    with st.expander(tr("Annotation"), kept.genes is None):
         left, right = st.columns(2)
         with left:
-            genes = _upload(project, "Genes: a GFF3 file, of the map's assembly", f"{key} genes")
+            genes = _upload(project, tr("Genes: a GFF3 file, of the map's assembly"), f"{key} genes")
             template_button("genes")
             if kept.genes:
-                _in_use(project, kept.genes, "Remove the genes", without=Annotation(None, kept.terms))
+                _in_use(project, kept.genes, tr("Remove the genes"), without=Annotation(None, kept.terms))
         with right:
             terms = None
             if kept.genes:
-                terms = _upload(project, "GO terms: each gene beside its terms (optional)", f"{key} terms")
+                terms = _upload(project, tr("GO terms: each gene beside its terms (optional)"), f"{key} terms")
             else:
-                st.caption("Once the genes are here, you can add their GO terms.")
+                st.caption(tr("Once the genes are here, you can add their GO terms."))
             template_button("GO_terms")
             if kept.terms:
-                _in_use(project, kept.terms, "Remove the GO terms", without=Annotation(kept.genes))
+                _in_use(project, kept.terms, tr("Remove the GO terms"), without=Annotation(kept.genes))
         if genes and genes != kept.genes:
             _keep_if_readable(project, genes, kept.terms)
         if kept.genes and terms and terms != kept.terms:
@@ -60,7 +63,7 @@ def _in_use(project: Project, file: FileRef, label: str, without: Annotation) ->
         # New keys empty the uploaders, which would otherwise bring the file back.
         st.session_state[REMOVALS] = st.session_state.get(REMOVALS, 0) + 1
 
-    st.text(f"In use: {file.name}")
+    st.text(tr("In use: {file}", file=file.name))
     st.button(label, on_click=remove, disabled=not project.is_editable)
 
 
@@ -88,18 +91,18 @@ def candidate_genes(view: View) -> None:
     genes, terms = _read(view.project, annotation.genes, annotation.terms)
     left, middle, right = st.columns([1, 2, 1])
     has_blocks = view.findings.summary.blocks is not None
-    around = left.selectbox("Around", ["A block", "A peak"] if has_blocks else ["A peak"])
+    around = left.selectbox(tr("Around"), [A_BLOCK, A_PEAK] if has_blocks else [A_PEAK], format_func=tr)
     with middle:
-        if around == "A block":
+        if around == A_BLOCK:
             chromosome, start, end = block_choice(view)[["chromosome", "start", "end"]]
         else:
             chromosome, start = _peak_choice(view)[["chromosome", "position"]]
             end = start
     flank_kb = right.number_input(
-        "And on each side (kb)",
+        tr("And on each side (kb)"),
         min_value=0,
         max_value=50_000,
-        value=50 if around == "A block" else 200,
+        value=50 if around == A_BLOCK else 200,
         step=50,
         help=explain("And on each side (kb)"),
     )
@@ -107,12 +110,18 @@ def candidate_genes(view: View) -> None:
         view.findings, genes, terms, chromosome=chromosome, start=start, end=end, flank=1000 * flank_kb
     )
     plot(gene_track(region.genes, region.markers, region.start, region.end), "gene_track")
-    st.subheader(counted(len(region.genes), "gene"), anchor=False)
-    columns = {"gene": "Gene", **REGION_COLUMNS, "strand": "Strand", "description": "Description", "terms": "GO terms"}
+    st.subheader(tr_count("{count:,} gene", "{count:,} genes", len(region.genes)), anchor=False)
+    columns = {
+        "gene": tr("Gene"),
+        **region_columns(),
+        "strand": tr("Strand"),
+        "description": tr("Description"),
+        "terms": tr("GO terms"),
+    }
     show_table(region.genes, columns, 300)
-    downloads(region.genes, "genes", view.trait)
+    downloads(region.genes, tr("genes"), view.trait)
     if not terms.empty and not region.genes.empty:
-        st.subheader("GO enrichment", anchor=False)
+        st.subheader(tr("GO enrichment"), anchor=False)
         _show_enrichment(enrichment(region.genes["gene"], genes, terms), view.trait)
 
 
@@ -124,9 +133,13 @@ def _peak_choice(view: View) -> pd.Series:
 
 def _show_enrichment(enriched: pd.DataFrame, trait: str) -> None:
     if enriched.empty:
-        st.caption("No two of these genes share a term.")
+        st.caption(tr("No two of these genes share a term."))
         return
-    expected = number("Expected genes", format="%.2f")
-    show_table(enriched, {"term": "Term", "name": "Name", "genes": "Genes", "expected": expected, **TEST_COLUMNS}, 300)
-    st.caption("Neighbouring genes are often copies of one another, which alone can make their term stand out.")
-    downloads(enriched, "GO enrichment", trait)
+    expected = number(tr("Expected genes"), format="%.2f")
+    show_table(
+        enriched,
+        {"term": tr("Term"), "name": tr("Name"), "genes": tr("Genes"), "expected": expected, **significance_columns()},
+        300,
+    )
+    st.caption(tr("Neighbouring genes are often copies of one another, which alone can make their term stand out."))
+    downloads(enriched, tr("GO enrichment"), trait)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.data import Dataset, lost_trait_notes
 from gs_core.features.markers import (
     MAX_PERMUTATIONS,
@@ -39,7 +39,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     show_notes(lost_trait_notes(dataset.phenotypes, last.traits if last else ()))
     before = propose_markers(data.spec, all_traits, earlier, draft)
     left, right = st.columns(2)
-    traits = left.multiselect("Traits", all_traits, before.training.traits, wrap=True, key=f"{key} traits")
+    traits = left.multiselect(tr("Traits"), all_traits, before.training.traits, wrap=True, key=f"{key} traits")
     targets = {}
     with right:
         for trait in traits:
@@ -49,7 +49,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     rules = block_rules(before.blocks, key)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         permutations = st.number_input(
-            "Permutations",
+            tr("Permutations"),
             min_value=0,
             max_value=MAX_PERMUTATIONS,
             value=before.permutations,
@@ -58,7 +58,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
             key=f"{key} n",
         )
         fewest_carriers = st.number_input(
-            "Fewest carriers",
+            tr("Fewest carriers"),
             min_value=MIN_CARRIER_LIMIT,
             value=before.tested.fewest_carriers,
             help=explain("Fewest carriers"),
@@ -66,13 +66,13 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
             key=f"{key} carriers",
         )
         leave_out = st.toggle(
-            "Leave the tested chromosome out of the kinship",
+            tr("Leave the tested chromosome out of the kinship"),
             before.leave_out,
             help=explain("Leave the tested chromosome out of the kinship"),
             key=f"{key} out",
         )
         bayes = st.toggle(
-            "Also fit all markers at once",
+            tr("Also fit all markers at once"),
             before.bayes,
             help=explain("Also fit all markers at once"),
             key=f"{key} bayes",
@@ -87,5 +87,5 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
         bayes=bayes,
         tested=scan_filter(data.spec, fewest_carriers),
     )
-    if launch_button(project, spec, "Start"):
+    if launch_button(project, spec, tr("Start")):
         launch_here(project, spec)

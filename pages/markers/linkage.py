@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.markers import ld_between, markers_around
 from gs_core.features.markers.figures import ld_decay, ld_triangle
 from pages.common.display import downloads, plot
@@ -17,22 +18,22 @@ def linkage(view: View) -> None:
     peak = view.findings.peak
     with st.container(horizontal=True):
         chromosomes = list(places["chromosome"].unique())
-        chromosome = st.selectbox("Chromosome", chromosomes, chromosomes.index(peak["chromosome"]))
+        chromosome = st.selectbox(tr("Chromosome"), chromosomes, chromosomes.index(peak["chromosome"]))
         on_chromosome = places[places["chromosome"] == chromosome]
         centre = peak["position"] if chromosome == peak["chromosome"] else on_chromosome["position"].median()
-        position = st.number_input("Around position", value=float(centre), format="%.10g")
-        n_markers = st.number_input("Markers", min_value=5, max_value=150, value=40, step=5)
-        measure = st.selectbox("Measure", MEASURES, help=explain("LD measure"), format_func=MEASURES.__getitem__)
+        position = st.number_input(tr("Around position"), value=float(centre), format="%.10g")
+        n_markers = st.number_input(tr("Markers"), min_value=5, max_value=150, value=40, step=5)
+        measure = st.selectbox(tr("Measure"), MEASURES, help=explain("LD measure"), format_func=MEASURES.__getitem__)
     region = markers_around(on_chromosome, position, n_markers)
     if len(region) > 1:
         pairs = ld_between(view.genotypes, region)
         plot(ld_triangle(pairs[measure].to_numpy(), region, MEASURES[measure]), "ld_triangle")
-        st.caption("Each cell is the pair of markers at the top of its two diagonals. Blocks are outlined.")
-        downloads(pairs, "pairs", chromosome)
+        st.caption(tr("Each cell is the pair of markers at the top of its two diagonals. Blocks are outlined."))
+        downloads(pairs, tr("pairs"), chromosome)
 
     result = view.findings.result
     assert result.decay is not None and result.blocks is not None, "a run with places has these too"
-    st.subheader("Decay with distance", anchor=False)
+    st.subheader(tr("Decay with distance"), anchor=False)
     plot(ld_decay(result.decay), "ld_decay")
-    downloads(result.blocks.drop(columns="first"), "blocks")
-    downloads(places[places["tag"]].drop(columns="tag"), "tag SNPs")
+    downloads(result.blocks.drop(columns="first"), tr("blocks"))
+    downloads(places[places["tag"]].drop(columns="tag"), tr("tag SNPs"))

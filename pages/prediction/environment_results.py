@@ -5,106 +5,118 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.prediction import EnvironmentReport, FitResult, under_checks
 from gs_core.features.prediction.environment_figures import gge_biplot, stability_plot
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, open_tab, plot, show_table
 from pages.common.glossary import explain
 from pages.prediction.ranking_table import STILL_THERE, ranking_of
-
-number = st.column_config.NumberColumn
+from pages.prediction.units import column_in_unit, unit_of
 
 
 def environment_results(project: Project, fit: FitResult, key: str) -> None:
     """Show a tab for each view across environments that this fit has the data for."""
     report = EnvironmentReport(fit)
     ranking = ranking_of(project, fit)
-    views = {"Chosen environments": partial(_chosen_environments, report, ranking, fit.trait, key)}
+    unit = unit_of(project, fit)
+    views = {phrase("Chosen environments"): partial(_chosen_environments, report, ranking, fit.trait, unit, key)}
     if len(report.sites):
-        views["A site next year"] = partial(_site_next_year, report, ranking, fit.trait, key)
+        views[phrase("A site next year")] = partial(_site_next_year, report, ranking, fit.trait, unit, key)
     if len(report.stability):
-        views["Stability"] = partial(_stability, report, fit.trait)
+        views[phrase("Stability")] = partial(_stability, report, fit.trait, unit)
     if report.has_biplot:
-        views["Who wins where"] = partial(_who_wins_where, report)
+        views[phrase("Who wins where")] = partial(_who_wins_where, report, unit)
     name, tab = open_tab(list(views), "environments tab")
     with tab:
         views[name]()
 
 
-def _show_under_checks(table: pd.DataFrame, columns: dict, ranking: pd.DataFrame) -> pd.DataFrame:
+def _show_under_checks(table: pd.DataFrame, columns: dict, ranking: pd.DataFrame, unit: str) -> pd.DataFrame:
     """Show these columns of a table of lines, with the checks first, and return the rows shown."""
     has_former_lines = not ranking["is_available"].all()
-    only_available = has_former_lines and st.toggle(STILL_THERE, value=True, help=explain("Status"))
+    only_available = has_former_lines and st.toggle(tr(STILL_THERE), value=True, help=explain("Status"))
     table = under_checks(table, ranking, only_available=only_available)
-    further = {"over_checks": number("Over the checks", format=decimals_for(table["gebv"])), "entry_type": "Type"}
+    further = {
+        "over_checks": column_in_unit(tr("Over the checks"), unit, decimals_for(table["gebv"])),
+        "entry_type": tr("Type"),
+    }
     if has_former_lines:
-        further["status"] = "Status"
+        further["status"] = tr("Status")
     show_table(table, columns | further)
     return table
 
 
-def _chosen_environments(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, key: str) -> None:
+def _chosen_environments(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, unit: str, key: str) -> None:
     names = list(report.is_tested)
     picked = st.multiselect(
-        "Environments",
+        tr("Environments"),
         names,
         default=names[:1],
-        format_func=lambda name: name if report.is_tested[name] else f"{name} (untested)",
-        placeholder="All tested",
+        format_func=lambda name: name if report.is_tested[name] else tr("{environment} (untested)", environment=name),
+        placeholder=tr("All tested"),
         wrap=True,
         key=f"{key} places",
     )
     chosen = picked or report.tested_environments
     table = report.ranking_in(chosen)
     decimals = decimals_for(table["gebv"])
-    columns = {"rank": "Rank", "line": "Line", "gebv": number("Genetic value", format=decimals)}
+    columns = {"rank": tr("Rank"), "line": tr("Line"), "gebv": column_in_unit(tr("Genetic value"), unit, decimals)}
     if len(chosen) > 1:
-        columns["low"] = number("Lowest", format=decimals)
-        columns["high"] = number("Highest", format=decimals)
-    table = _show_under_checks(table, columns, ranking)
+        columns["low"] = column_in_unit(tr("Lowest"), unit, decimals)
+        columns["high"] = column_in_unit(tr("Highest"), unit, decimals)
+    table = _show_under_checks(table, columns, ranking, unit)
     st.caption(
-        "Deviations from the training lines' mean in each environment, averaged over those chosen. To rank for an "
-        "untested site or year, list it among the environments on the Data page, with its weather, and train again."
+        tr(
+            "Deviations from the training lines' mean in each environment, averaged over those chosen. To rank for "
+            "an untested site or year, list it among the environments on the Data page, with its weather, and train "
+            "again."
+        )
     )
-    downloads(table, "this ranking", trait, *chosen[:3])
-    downloads(report.cells, "every environment", trait)
+    downloads(table, tr("this ranking"), trait, *chosen[:3])
+    downloads(report.cells, tr("every environment"), trait)
 
 
-def _site_next_year(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, key: str) -> None:
-    location = st.selectbox("Location", report.locations, key=f"{key} site", width=400)
+def _site_next_year(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, unit: str, key: str) -> None:
+    location = st.selectbox(tr("Location"), report.locations, key=f"{key} site", width=400)
     table = report.ranking_at(location)
     decimals = decimals_for(table["gebv"])
     columns = {
-        "rank": "Rank",
-        "line": "Line",
-        "gebv": number("Mean over seasons", format=decimals),
-        "sd": number("Spread (SD)", format=decimals),
-        "low": number("Lowest", format=decimals),
-        "high": number("Highest", format=decimals),
+        "rank": tr("Rank"),
+        "line": tr("Line"),
+        "gebv": column_in_unit(tr("Mean over seasons"), unit, decimals),
+        "sd": column_in_unit(tr("Spread (SD)"), unit, decimals),
+        "low": column_in_unit(tr("Lowest"), unit, decimals),
+        "high": column_in_unit(tr("Highest"), unit, decimals),
     }
-    table = _show_under_checks(table, columns, ranking)
+    table = _show_under_checks(table, columns, ranking, unit)
     st.caption(
-        f"Next year's weather is unknown, so each line is predicted under the {table['seasons'].max()} seasons "
-        "on record here. The spread is the weather's part alone, and not the error of the prediction."
+        tr(
+            "Next year's weather is unknown, so each line is predicted under the {seasons} seasons on record here. "
+            "The spread is the weather's part alone, and not the error of the prediction.",
+            seasons=table["seasons"].max(),
+        )
     )
-    downloads(table, "site ranking", trait, location)
+    downloads(table, tr("site ranking"), trait, location)
 
 
-def _stability(report: EnvironmentReport, trait: str) -> None:
-    plot(stability_plot(report.stability, trait), "stability")
+def _stability(report: EnvironmentReport, trait: str, unit: str) -> None:
+    plot(stability_plot(report.stability, trait, unit), "stability")
     st.caption(
-        "Finlay and Wilkinson's regression, on predicted values. A line with a slope above 1 gains more than "
-        "others as an environment's mean rises; one below 1 changes less."
+        tr(
+            "Finlay and Wilkinson's regression, on predicted values. A line with a slope above 1 gains more than "
+            "others as an environment's mean rises; one below 1 changes less."
+        )
     )
-    downloads(report.stability, "stability", trait)
+    downloads(report.stability, tr("stability"), trait)
 
 
-def _who_wins_where(report: EnvironmentReport) -> None:
+def _who_wins_where(report: EnvironmentReport, unit: str) -> None:
     left, right = st.columns([3, 2])
     with left:
         plot(gge_biplot(report.biplot()), "gge_biplot")
     with right:
-        lead = number("Lead", format=decimals_for(report.cells["gebv"]), help=explain("Lead"))
-        columns = {"environment": "Environment", "best": "Best", "next": "Next", "lead": lead}
-        show_table(report.winners(), columns, 560, save_as="winners", lines=["best", "next"])
-    st.caption("A GGE biplot of the predictions. Environments that lie in one direction rank the lines alike.")
+        lead = column_in_unit(tr("Lead"), unit, decimals_for(report.cells["gebv"]), explain("Lead"))
+        columns = {"environment": tr("Environment"), "best": tr("Best"), "next": tr_as("rank", "Next"), "lead": lead}
+        show_table(report.winners(), columns, 560, save_as=tr("winners"), lines=["best", "next"])
+    st.caption(tr("A GGE biplot of the predictions. Environments that lie in one direction rank the lines alike."))

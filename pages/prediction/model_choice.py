@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.prediction import (
     Choice,
     Entry,
@@ -14,6 +15,7 @@ from gs_core.features.prediction import (
     SettingValue,
     WholeNumber,
     catalogue_table,
+    shown,
 )
 from pages.common.display import duration, show_table
 
@@ -33,7 +35,7 @@ def _recommended_models(offer: ModelOffer, earlier: Mapping[str, Settings], key:
     for column, entry in zip(columns, offer.recommended, strict=False):
         with column:
             is_chosen = st.checkbox(
-                f"**{entry.title}**", value=entry.name in earlier, help=entry.paper, key=f"{key} {entry.name}"
+                f"**{tr(entry.title)}**", value=entry.name in earlier, help=entry.paper, key=f"{key} {entry.name}"
             )
             choice = _card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=is_chosen)
             if is_chosen:
@@ -45,11 +47,11 @@ def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) 
     """Show the catalogue and a list of the other models, and draw a card for each one that is picked."""
     others = {entry.name: entry for entries in offer.others.values() for entry in entries}
     names = st.multiselect(
-        "Further models",
+        tr("Further models"),
         list(others),
         default=[name for name in others if name in earlier],
-        format_func=lambda name: others[name].title,
-        placeholder="None",
+        format_func=lambda name: tr(others[name].title),
+        placeholder=tr("None"),
         wrap=True,
         key=f"{key} further models",
     )
@@ -58,7 +60,7 @@ def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) 
     for start in range(0, len(picked), CARDS_IN_A_ROW):
         for column, entry in zip(st.columns(CARDS_IN_A_ROW), picked[start:], strict=False):
             with column, st.container(border=True, height="stretch"):
-                st.markdown(f"**{entry.title}**", help=entry.paper)
+                st.markdown(f"**{tr(entry.title)}**", help=entry.paper)
                 chosen.append(_card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=True))
     _catalogue(offer, key)
     return chosen
@@ -66,32 +68,32 @@ def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) 
 
 def _catalogue(offer: ModelOffer, key: str) -> None:
     """Show every model in one table, under a search box."""
-    text = st.text_input("Search the catalogue", placeholder="A name, a kind or a need", key=f"{key} catalogue")
+    text = st.text_input(tr("Search the catalogue"), placeholder=tr("A name, a kind or a need"), key=f"{key} catalogue")
     table = catalogue_table(offer, text)
     table["time"] = table["seconds"].map(duration, na_action="ignore")
     columns = {
-        "model": "Model",
-        "group": "Kind",
-        "needs": st.column_config.TextColumn("Needs", width=280),
-        "is_offered": "Can run here",
-        "time": "Time for a fit",
-        "description": "What it does",
+        "model": tr("Model"),
+        "group": tr("Kind"),
+        "needs": st.column_config.TextColumn(tr("Needs"), width=280),
+        "is_offered": tr("Can run here"),
+        "time": tr("Time for a fit"),
+        "description": tr("What it does"),
     }
     show_table(table, columns, 280)
 
 
 def _card(entry: Entry, earlier: Settings, offer: ModelOffer, key: str, *, is_chosen: bool) -> ModelChoice:
     """Describe a model and its time. A chosen model also gets inputs for its settings."""
-    st.caption(entry.description)
+    st.caption(tr(entry.description))
     settings = entry.complete(earlier)
     time_place = st.empty()
     if is_chosen and entry.settings:
-        with st.popover("Settings", icon=":material/tune:"):
+        with st.popover(tr("Settings"), icon=":material/tune:"):
             settings = {
                 setting.name: _setting_input(setting, settings[setting.name], f"{key} {entry.name} {setting.name}")
                 for setting in entry.settings
             }
-    time_place.caption(f":material/schedule: About {duration(offer.seconds(entry, settings))} a fit")
+    time_place.caption(":material/schedule: " + tr("About {time} a fit", time=duration(offer.seconds(entry, settings))))
     return ModelChoice(entry.name, settings)
 
 
@@ -99,25 +101,27 @@ def _setting_input(setting: Setting, value: SettingValue, key: str) -> SettingVa
     """Ask for one setting, with the input that suits its kind."""
     if isinstance(setting, Choice):
         index = setting.choices.index(str(value))
-        return st.selectbox(setting.label, setting.choices, index=index, key=key, help=setting.help)
+        return st.selectbox(
+            tr(setting.label), setting.choices, index=index, format_func=shown, key=key, help=tr(setting.help)
+        )
     if isinstance(setting, WholeNumber):
         return st.number_input(
-            setting.label,
+            tr(setting.label),
             min_value=setting.low,
             max_value=setting.high,
             value=int(value),
             step=1,
             format="%d",
             key=key,
-            help=setting.help,
+            help=tr(setting.help),
         )
     return st.number_input(
-        setting.label,
+        tr(setting.label),
         min_value=float(setting.low),
         max_value=float(setting.high),
         value=float(value),
         step=setting.default / 4 or 0.1,
         format="%g",
         key=key,
-        help=setting.help,
+        help=tr(setting.help),
     )

@@ -6,7 +6,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gs_core.features.prediction import FitResult, PredictionResult, run_record, title_of
+from gs_core.domain.messages import phrase, tr
+from gs_core.features.prediction import FitResult, PredictionResult, run_record, title_of, with_unit
 from gs_core.features.prediction.figures import gebv_by_family, histogram
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
@@ -24,41 +25,42 @@ from pages.prediction.attention_view import attention_view
 from pages.prediction.environment_results import environment_results
 from pages.prediction.ranking_table import ranking_table, scale_of
 from pages.prediction.set_aside_records import set_aside_list
+from pages.prediction.units import unit_of
 from pages.scoring.view import scored_run, scoring_view
 
-SCORING_TAB = "Score new lines"
+SCORING_TAB = phrase("Score new lines")
 TABS_WITH_VERDICT = ("Ranking", "Accuracy", "Hybrids")
 
 
-def tabs_for(project: Project, run: Job, fit: FitResult) -> dict[str, Callable[[], None]]:
-    """Give the title of each tab that this fit has something for, with the function that draws it."""
+def tabs_for(project: Project, run: Job, fit: FitResult, unit: str) -> dict[str, Callable[[], None]]:
+    """Give the English title of each tab that this fit has something for, with the function that draws it."""
     result = fit.run
-    tabs: dict[str, Callable[[], None]] = {"Ranking": partial(ranking_tab, project, run, fit)}
+    tabs: dict[str, Callable[[], None]] = {phrase("Ranking"): partial(ranking_tab, project, run, fit)}
     if len(fit.rows(result.hybrids)):
-        tabs["Hybrids"] = partial(model_views.hybrids, fit)
+        tabs[phrase("Hybrids")] = partial(model_views.hybrids, fit, unit)
     if fit.is_validated:
-        tabs["Accuracy"] = partial(accuracy_details, fit, run.id)
-        tabs["Leaderboard"] = partial(model_views.leaderboard, result, fit.trait)
-    tabs["By family" if fit.has_families else "Spread"] = partial(spread_tab, fit)
+        tabs[phrase("Accuracy")] = partial(accuracy_details, fit, unit, run.id)
+        tabs[phrase("Leaderboard")] = partial(model_views.leaderboard, result, fit.trait)
+    tabs[phrase("By family") if fit.has_families else phrase("Spread")] = partial(spread_tab, fit, unit)
     if len(fit.rows(result.trial_weights)):
-        tabs["Trial weights"] = partial(model_views.trial_weights, fit)
+        tabs[phrase("Trial weights")] = partial(model_views.trial_weights, fit, unit)
     if fit.ranks_by_environment:
-        tabs["Environments"] = partial(environment_results, project, fit, run.id)
+        tabs[phrase("Environments")] = partial(environment_results, project, fit, run.id)
     if fit.summary.agreement is not None:
-        tabs["Attention"] = partial(attention_view, fit, run.id)
+        tabs[phrase("Attention")] = partial(attention_view, fit, run.id)
     if len(fit.rows(result.marker_effects)):
-        tabs["Marker effects"] = partial(model_views.marker_effects, fit)
+        tabs[phrase("Marker effects")] = partial(model_views.marker_effects, fit, unit)
     if len(fit.rows(result.marker_weights)):
-        tabs["Along the genome"] = partial(model_views.genome_map, fit)
+        tabs[phrase("Along the genome")] = partial(model_views.genome_map, fit)
     if len(fit.rows(result.correlations)):
-        tabs["Correlations"] = partial(model_views.correlations, fit)
+        tabs[phrase("Correlations")] = partial(model_views.correlations, fit)
     if len(fit.rows(result.chains)):
-        tabs["Chains"] = partial(model_views.chains, fit)
+        tabs[phrase("Chains")] = partial(model_views.chains, fit)
     if len(fit.rows(result.tried)):
-        tabs["What it tried"] = partial(model_views.models_tried, fit)
+        tabs[phrase("What it tried")] = partial(model_views.models_tried, fit, unit)
     if fit.can_score_new_lines:
         tabs[SCORING_TAB] = partial(scoring_view, project, run, fit)
-    tabs["About this run"] = partial(record_tab, fit)
+    tabs[phrase("About this run")] = partial(record_tab, fit, unit)
     return tabs
 
 
@@ -69,10 +71,10 @@ def how_far_to_trust(fit: FitResult) -> None:
     if fit.is_validated:
         accuracy_summary(fit)
     if fit.training.adjusted_for:
-        caption = f"Trained on each trial's BLUEs, adjusted for {for_page(fit.training.adjusted_for)}."
+        caption = tr("Trained on each trial's BLUEs, adjusted for {terms}.", terms=for_page(fit.training.adjusted_for))
         if fit.is_validated and not fit.is_replay:
-            caption += (
-                " That adjustment within a trial uses all of its plots, held-out lines included. Everything else is "
+            caption += " " + tr(
+                "That adjustment within a trial uses all of its plots, held-out lines included. Everything else is "
                 "learned from the training lines alone."
             )
         st.caption(caption)
@@ -80,7 +82,7 @@ def how_far_to_trust(fit: FitResult) -> None:
         set_aside_list(fit.run.set_aside)
     notes = fit.run.summary.notes
     if notes:
-        with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
+        with st.expander(tr("Notes on the data ({number})", number=len(notes)), icon=":material/info:"):
             show_notes(notes)
 
 
@@ -91,9 +93,11 @@ def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
     about = scale_of(project, fit, fit.summary.mean)
     set_aside = fit.run.set_aside
     if fit.run.summary.notes or (set_aside is not None and len(set_aside)):
-        about += " **See the notes on the data, under the ranking.**"
+        about += " " + tr("**See the notes on the data, under the ranking.**")
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
+        if st.button(
+            tr("Make a shortlist"), icon=":material/checklist:", type="primary", disabled=not project.is_editable
+        ):
             go_to("shortlists", start=run.id, model=fit.model)
         st.caption(about)
     truth = true_values(project, fit.run.summary.spec.data)
@@ -104,61 +108,70 @@ def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
 def compare_with_truth(fit: FitResult, truth: pd.Series) -> None:
     """Say how well the ranking agrees with a simulation's true values."""
     correlations = {
-        "phenotyped": fit.correlation_with(truth, phenotyped=True),
-        "with markers only": fit.correlation_with(truth, phenotyped=False),
+        phrase("{r:.2f} for the lines phenotyped"): fit.correlation_with(truth, phenotyped=True),
+        phrase("{r:.2f} for the lines with markers only"): fit.correlation_with(truth, phenotyped=False),
     }
-    found = [f"{r:.2f} for the lines {group}" for group, r in correlations.items() if r is not None]
+    found = [tr(words, r=r) for words, r in correlations.items() if r is not None]
     if found:
         st.caption(
-            f"These data are simulated, so the truth is known. The ranking correlates with it at {' and '.join(found)}."
+            tr(
+                "These data are simulated, so the truth is known. The ranking correlates with it at {found:joined "
+                "and}.",
+                found=found,
+            )
         )
 
 
-def spread_tab(fit: FitResult) -> None:
+def spread_tab(fit: FitResult, unit: str) -> None:
     """Plot the lines' values by family, or as a histogram if there are no families."""
-    label = f"{fit.value_name} for {fit.trait}"
+    label = with_unit(tr("{value} for {trait}", value=fit.value_name, trait=fit.trait), unit)
     if fit.has_families:
         plot(gebv_by_family(fit.ranking, label, fit.gebv_target), "gebv_by_family")
     else:
-        plot(histogram(fit.ranking["gebv"], label, "Lines"), "gebv_spread")
+        plot(histogram(fit.ranking["gebv"], label, tr("Lines")), "gebv_spread")
 
 
-def record_tab(fit: FitResult) -> None:
+def record_tab(fit: FitResult, unit: str) -> None:
     """Show what the fit was made from, and how."""
-    table = pd.DataFrame(run_record(fit).items(), columns=["Item", "In this run"])
-    show_table(table, {name: name for name in table}, 2000, save_as="this record")
+    table = pd.DataFrame(run_record(fit, unit).items(), columns=[tr("Item"), tr("In this run")])
+    show_table(table, {name: name for name in table}, 2000, save_as=tr("this record"))
     if fit.run.blues is not None:
-        downloads(fit.run.blues, "BLUEs by trial", fit.trait)
+        downloads(fit.run.blues, tr("BLUEs by trial"), fit.trait)
 
 
 def results_page() -> None:
     """Let the user choose a run, a trait and a model, and draw the open tab."""
-    st.title("Results", anchor=False)
+    st.title(tr("Results"), anchor=False)
     project = require_project()
     origin = scored_run(project)
     if origin and "run" not in st.query_params:
         st.query_params["run"] = origin
-        st.session_state["results tab"] = SCORING_TAB
+        st.session_state["results tab"] = tr(SCORING_TAB)
     picked = run_picker(project, "prediction")
     if picked is None:
-        nothing_yet("No results yet", "Train a model, and its ranking will appear here.", "train", "Go to Train")
+        nothing_yet(
+            tr("No results yet"), tr("Train a model, and its ranking will appear here."), "train", tr("Go to Train")
+        )
     run, choices = picked
     result = result_of(project, run, PredictionResult)
     traits = [trait.trait for trait in result.summary.traits]
     models = list(dict.fromkeys(fit.model for fit in result.summary.fits))
     with choices:
-        trait = choice_in_address("Trait", traits, "trait")
-        model = choice_in_address("Model", models, "model", format_func=title_of)
+        trait = choice_in_address(tr("Trait"), traits, "trait")
+        model = choice_in_address(tr("Model"), models, "model", format_func=title_of)
     fit = FitResult(result, trait, model)
 
     show_notes(fit.summary.notes)
     if not fit.is_validated:
-        st.warning("This run was not validated, so nothing shows how far to trust its ranking.", icon=":material/info:")
-    tabs = tabs_for(project, run, fit)
+        st.warning(
+            tr("This run was not validated, so nothing shows how far to trust its ranking."), icon=":material/info:"
+        )
+    unit = unit_of(project, fit)
+    tabs = tabs_for(project, run, fit, unit)
     name, tab = open_tab(list(tabs), "results tab", st.query_params.get("tab"))
     with tab:
         if name in TABS_WITH_VERDICT and fit.is_validated:
-            verdict_box(fit)
+            verdict_box(fit, unit)
         # The ranking comes straight after the verdict, so that both are in view.
         if name in TABS_WITH_VERDICT and name != "Ranking":
             how_far_to_trust(fit)

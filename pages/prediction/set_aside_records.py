@@ -5,7 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.prediction import KEPT_RECORDS, Adjustment, offers_transformation
 from gs_core.store.projects import Project
 from pages.common.adjustments import transformation_choice
@@ -35,7 +37,7 @@ def plain_adjustment(phenotypes: Phenotypes, trait: str, earlier: Adjustment, ke
         return Adjustment()
     with st.container(horizontal=True, vertical_alignment="bottom", width=600):
         transformation = transformation_choice(earlier.transformation, f"{key} {trait}")
-        st.text(f"of {trait}")
+        st.text(tr("of {trait}", trait=trait))
     return Adjustment(transformation=transformation)
 
 
@@ -43,7 +45,7 @@ def set_aside_list(set_aside: pd.DataFrame) -> None:
     """List the records that a finished run changed, by file and row."""
     if set_aside.empty:
         return
-    with st.expander(f"Records set aside or rescaled ({len(set_aside):,})", icon=":material/rule:"):
-        st.caption("To use one as typed, keep it on the Train page.", help=explain("Records set aside or rescaled"))
-        columns = {name: name.capitalize() for name in set_aside if name != "record"}
-        show_table(set_aside, columns, 300, save_as="this list")
+    with st.expander(tr("Records set aside or rescaled ({number:,})", number=len(set_aside)), icon=":material/rule:"):
+        st.caption(tr("To use one as typed, keep it on the Train page."), help=explain("Records set aside or rescaled"))
+        columns = {name: column_heading(name) for name in set_aside if name != "record"}
+        show_table(set_aside, columns, 300, save_as=tr("this list"))

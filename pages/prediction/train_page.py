@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset, DataSpec, lost_trait_notes
 from gs_core.features.prediction import (
@@ -13,6 +14,7 @@ from gs_core.features.prediction import (
     ValidationOffer,
     candidate_families,
     device_offer,
+    device_title,
     helper_offer,
     model_offer,
     preview_of,
@@ -24,6 +26,7 @@ from gs_core.features.prediction import (
 )
 from gs_core.store.projects import Project
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
+from pages.common.caching import cached
 from pages.common.drafts import keep_edits
 from pages.common.facts import facts_of, target_choice
 from pages.common.glossary import explain
@@ -39,7 +42,7 @@ from pages.prediction.set_aside_records import kept_records, offer_to_keep, plai
 from pages.prediction.validation_choice import decision_choice, validation_choice
 
 Families = tuple[str, ...] | None
-devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_offer)
+devices_here = cached(1, phrase("Looking for a GPU..."))(device_offer)
 
 
 def trait_choice(
@@ -49,7 +52,7 @@ def trait_choice(
     show_notes(lost_trait_notes(dataset.phenotypes, earlier.traits))
     left, right = st.columns(2)
     traits = left.multiselect(
-        "Traits to predict",
+        tr("Traits to predict"),
         dataset.phenotypes.traits,
         default=proposed_traits(dataset, earlier.traits),
         wrap=True,
@@ -71,9 +74,9 @@ def families_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tupl
     about = explain("Choosing families")
     left, right = st.columns(2)
     with left:
-        to_train_on = family_choice("Families to train on", families, earlier.train_families, key, about)
+        to_train_on = family_choice(tr("Families to train on"), families, earlier.train_families, key, about)
     with right:
-        to_rank = family_choice("Families to rank", families, earlier.rank_families, key, about)
+        to_rank = family_choice(tr("Families to rank"), families, earlier.rank_families, key, about)
     return to_train_on, to_rank
 
 
@@ -83,13 +86,18 @@ def adjustment_choice(
     """Ask whether to train on each trial's BLUEs. Returns the answer, and each trait's adjustment."""
     use_design = True
     if dataset.phenotypes.has_design:
-        label = "Train on each trial's BLUEs"
-        use_design = st.toggle(label, value=earlier.use_design, help=explain(label), key=f"{key} design")
+        label = phrase("Train on each trial's BLUEs")
+        use_design = st.toggle(tr(label), value=earlier.use_design, help=explain(label), key=f"{key} design")
     if dataset.phenotypes.has_design and use_design:
         latest = latest_adjustments(project)
         adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
-        described = "; ".join(f"{code(trait)} for {for_page(adjustments[trait].description)}" for trait in traits)
-        st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
+        described = "; ".join(
+            tr("{trait} for {terms}", trait=code(trait), terms=for_page(adjustments[trait].description))
+            for trait in traits
+        )
+        st.caption(
+            tr("Adjusted as on the Trials page, and weighted by their precision: {described}.", described=described)
+        )
         show_changed_exclusions(project, traits)
     else:
         adjustments = {
@@ -107,11 +115,11 @@ def helper_choice(
     if offered is None:
         return ()
     helpers = st.multiselect(
-        "Helper traits",
+        tr("Helper traits"),
         offered,
         default=[trait for trait in earlier.helpers if trait in offered],
         help=explain("Helper traits"),
-        placeholder="None",
+        placeholder=tr("None"),
         key=f"{key} helpers",
     )
     return tuple(helpers)
@@ -122,10 +130,14 @@ def with_device_and_seed(spec: PredictionSpec, earlier: PredictionSpec, key: str
     left, right, _ = st.columns([2, 1, 2])
     devices = devices_here()
     device = left.selectbox(
-        "Device", devices.names, format_func=devices.names.__getitem__, help=explain("Device"), key=f"{key} device"
+        tr("Device"),
+        devices.names,
+        format_func=lambda kind: tr("Automatic") if kind == "auto" else device_title(devices.names[kind]),
+        help=explain("Device"),
+        key=f"{key} device",
     )
     seed = right.number_input(
-        "Seed", min_value=0, max_value=2**31, value=earlier.seed, help=explain("Seed"), key=f"{key} seed"
+        tr("Seed"), min_value=0, max_value=2**31, value=earlier.seed, help=explain("Seed"), key=f"{key} seed"
     )
     if devices.advice:
         st.info(devices.advice.worded("page"), icon=":material/memory:")
@@ -136,20 +148,20 @@ def show_plan(draft: PredictionSpec, offer: ValidationOffer) -> None:
     """Say which models will be fitted and how they will be tested, so that the experts' section can stay closed."""
     validation = draft.validation
     if validation is None:
-        test = "The ranking will not be tested, so nothing will tell you how far to trust it."
+        test = tr("The ranking will not be tested, so nothing will tell you how far to trust it.")
     elif validation.folds:
-        test = "The ranking will be tested on your own folds."
+        test = tr("The ranking will be tested on your own folds.")
     else:
         test = offer.meaning(validation.scheme).worded("page")
     with st.container(border=True, gap="xsmall"):
         titles = ", ".join(choice.key.title for choice in draft.models)
-        st.markdown(f"**Fitted with:** {literal(titles or 'no model')}")
-        st.markdown(f"**The test:** {test}")
+        st.markdown(tr("**Fitted with:** {models}", models=literal(titles or tr("no model"))))
+        st.markdown(tr("**The test:** {test}", test=test))
 
 
 def train_page() -> None:
     """Gather a prediction spec, keep it as the user's draft, show what it would do, and offer to launch it."""
-    st.title("Train", anchor=False)
+    st.title(tr("Train"), anchor=False)
     project = require_project()
     data = data_for_new_runs(project)
     dataset = dataset_of(project, data.spec)
@@ -165,9 +177,9 @@ def train_page() -> None:
     set_aside_place = st.container()
     plan_place = st.container()
 
-    experts = st.expander("For experts: models, validation and seed", icon=":material/tune:", key=f"{key} experts")
+    experts = st.expander(tr("For experts: models, validation and seed"), icon=":material/tune:", key=f"{key} experts")
     with experts:
-        st.subheader("Models", anchor=False)
+        st.subheader(tr("Models"), anchor=False)
         models = model_choices(model_offer(dataset, traits), earlier.models, key)
         helpers = helper_choice(dataset, traits, models, earlier, key)
         predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
@@ -189,7 +201,7 @@ def train_page() -> None:
         with decision_place:
             decision_choice(offer, earlier.validation, key)
         with experts:
-            st.subheader("Validation", anchor=False)
+            st.subheader(tr("Validation"), anchor=False)
             validation = validation_choice(project, offer, earlier.validation, key)
             draft = with_device_and_seed(replace(unvalidated, validation=validation), earlier, key)
         with plan_place:
@@ -203,9 +215,9 @@ def train_page() -> None:
         show_notes(preview.notes)
         about = for_page(preview.about)
         if preview.notes:
-            about = f"**See the note at the foot of the page.** {about}"
+            about = tr("**See the note at the foot of the page.**") + " " + about
         with st.bottom:
-            if launch_button(project, spec, "Start training", about):
+            if launch_button(project, spec, tr("Start training"), about):
                 project.save_draft("train", draft)
                 project.launch(spec)
                 go_to("jobs")

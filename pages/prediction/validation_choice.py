@@ -6,7 +6,7 @@ from typing import cast
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import FileRef, Source
 from gs_core.features.prediction import MAX_FOLDS, MAX_REPEATS, Scheme, Validation, ValidationOffer
 from gs_core.store.projects import Project
@@ -16,28 +16,28 @@ from pages.common.glossary import explain
 FOLDS_FROM_FILE = "own"
 NO_VALIDATION = "none"
 LABELS = {
-    "auto": "Whatever suits these lines (auto)",
-    "replay": "Each year, ranked from the years before (replay)",
-    "kfold": "Random lines (kfold)",
-    "within-family": "New siblings (within-family)",
-    "new-families": "New families (new-families)",
-    "ranked-families": "The families to rank (ranked-families)",
-    "new-parents": "Hybrids of new parents (new-parents)",
-    "gaps": "Known lines, in the trials that they missed (gaps)",
-    "new-lines": "New lines, in this set of trials (new-lines)",
-    "new-environments": "Known lines, in an untested trial (new-environments)",
-    "new-years": "Known lines, in another year (new-years)",
-    "new-both": "New lines, next year (new-both)",
-    "forward": "Next year, from earlier years only (forward)",
-    FOLDS_FROM_FILE: "My own folds",
-    NO_VALIDATION: "No validation",
+    "auto": phrase("Whatever suits these lines (auto)"),
+    "replay": phrase("Each year, ranked from the years before (replay)"),
+    "kfold": phrase("Random lines (kfold)"),
+    "within-family": phrase("New siblings (within-family)"),
+    "new-families": phrase("New families (new-families)"),
+    "ranked-families": phrase("The families to rank (ranked-families)"),
+    "new-parents": phrase("Hybrids of new parents (new-parents)"),
+    "gaps": phrase("Known lines, in the trials that they missed (gaps)"),
+    "new-lines": phrase("New lines, in this set of trials (new-lines)"),
+    "new-environments": phrase("Known lines, in an untested trial (new-environments)"),
+    "new-years": phrase("Known lines, in another year (new-years)"),
+    "new-both": phrase("New lines, next year (new-both)"),
+    "forward": phrase("Next year, from earlier years only (forward)"),
+    FOLDS_FROM_FILE: phrase("My own folds"),
+    NO_VALIDATION: phrase("No validation"),
 }
 # What a breeder may want to decide, by the scheme that tests a ranking for that use.
 DECISIONS = {
-    "auto": "Which lines to advance, or to use as parents",
-    "within-family": "Which untested siblings to keep in each family",
-    "new-families": "Which lines to keep from families that were never tested",
-    "new-parents": "Which hybrids to make from new parents",
+    "auto": phrase("Which lines to advance, or to use as parents"),
+    "within-family": phrase("Which untested siblings to keep in each family"),
+    "new-families": phrase("Which lines to keep from families that were never tested"),
+    "new-parents": phrase("Which hybrids to make from new parents"),
 }
 
 
@@ -53,10 +53,10 @@ def decision_choice(offer: ValidationOffer, earlier: Validation | None, key: str
         st.session_state[f"{key} scheme"] = st.session_state[f"{key} decision"]
 
     st.radio(
-        "What do you want to decide?",
+        tr("What do you want to decide?"),
         decisions,
         index=None,
-        format_func=DECISIONS.__getitem__,
+        format_func=lambda scheme: tr(DECISIONS[scheme]),
         help=explain("What do you want to decide?"),
         key=f"{key} decision",
         on_change=follow,
@@ -71,14 +71,14 @@ def validation_choice(
     with scheme_column:
         option = _scheme_choice(offer, earlier, key)
     if option == NO_VALIDATION:
-        st.caption("Faster, but nothing will tell you how far to trust the ranking.")
+        st.caption(tr("Faster, but nothing will tell you how far to trust the ranking."))
         return None
     earlier = earlier or Validation()
     ndcg_k = ndcg_column.number_input(
-        "k for nDCG",
+        tr("k for nDCG"),
         min_value=1,
         value=earlier.ndcg_k,
-        placeholder="Top 10%",
+        placeholder=tr("Top 10%"),
         help=explain("k for nDCG"),
         key=f"{key} k",
     )
@@ -92,14 +92,16 @@ def validation_choice(
     if resolved is None:
         st.caption(meaning)
         return Validation(scheme)
-    st.caption(f"Here that is **{resolved}**. {meaning}" if scheme == "auto" else meaning)
+    st.caption(
+        tr("Here that is **{scheme}**. {meaning}", scheme=resolved, meaning=meaning) if scheme == "auto" else meaning
+    )
     validation = Validation(scheme, ndcg_k=ndcg_k)
     if offer.allows_past_weather(scheme):
-        past_weather = _toggle("Predict from past years' weather", earlier.past_weather, f"{key} past")
+        past_weather = _toggle(phrase("Predict from past years' weather"), earlier.past_weather, f"{key} past")
         validation = replace(validation, past_weather=past_weather)
     if offer.draws_folds(scheme):
         n_folds = folds_column.number_input(
-            "Folds",
+            tr("Folds"),
             min_value=2,
             max_value=MAX_FOLDS,
             value=offer.proposed_folds(scheme, earlier.n_folds),
@@ -107,7 +109,7 @@ def validation_choice(
             key=f"{key} {resolved} folds",
         )
         repeats = repeats_column.number_input(
-            "Repeats",
+            tr("Repeats"),
             min_value=1,
             max_value=MAX_REPEATS,
             value=earlier.repeats,
@@ -139,9 +141,9 @@ def _scheme_choice(offer: ValidationOffer, earlier: Validation | None, key: str)
     """Ask who is held out. Returns a key of `LABELS`."""
     _scheme_in_session(offer, earlier, key)
     return st.selectbox(
-        "Who is held out",
+        tr("Who is held out"),
         _options(offer),
-        format_func=LABELS.__getitem__,
+        format_func=lambda option: tr(LABELS[option]),
         help=explain("Who is held out"),
         key=f"{key} scheme",
     )
@@ -150,13 +152,13 @@ def _scheme_choice(offer: ValidationOffer, earlier: Validation | None, key: str)
 def _folds_file(project: Project, earlier: FileRef | None, key: str) -> FileRef:
     """Ask for a file of folds. Raises an InputError until there is one."""
     upload = st.file_uploader(
-        "Folds: a table with the columns line and fold", key=f"{key} folds file", disabled=not project.is_editable
+        tr("Folds: a table with the columns line and fold"), key=f"{key} folds file", disabled=not project.is_editable
     )
     template_button("folds")
     file = project.files.add(Source(upload.name, upload.getvalue())) if upload else earlier
     if file is None:
         raise InputError(Message("scheme.no_folds_file"))
-    st.text(f"Folds from {file.name}")
+    st.text(tr("Folds from {file}", file=file.name))
     return file
 
 
@@ -165,13 +167,15 @@ def _with_further_checks(validation: Validation, offer: ValidationOffer, earlier
     helpers_known = False
     all_predictors = False
     with st.container(horizontal=True):
-        curves = _toggle("Also try fewer lines and fewer markers", earlier.curves, f"{key} curves")
+        curves = _toggle(phrase("Also try fewer lines and fewer markers"), earlier.curves, f"{key} curves")
         if offer.allows_known_helpers(validation.scheme):
-            helpers_known = _toggle("Held-out lines keep their helper traits", earlier.helpers_known, f"{key} known")
+            helpers_known = _toggle(
+                phrase("Held-out lines keep their helper traits"), earlier.helpers_known, f"{key} known"
+            )
         if offer.can_compare_predictors:
-            all_predictors = _toggle("Also try tag SNPs and haplotypes", earlier.all_predictors, f"{key} all")
+            all_predictors = _toggle(phrase("Also try tag SNPs and haplotypes"), earlier.all_predictors, f"{key} all")
     return replace(validation, curves=curves, helpers_known=helpers_known, all_predictors=all_predictors)
 
 
-def _toggle(label: str, value: bool, key: str) -> bool:
-    return st.toggle(label, value=value, help=explain(label), key=key)
+def _toggle(term: str, value: bool, key: str) -> bool:
+    return st.toggle(tr(term), value=value, help=explain(term), key=key)

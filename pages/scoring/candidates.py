@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from gs_core.domain.errors import counted
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, phrase, tr, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.common.reference import Reference
 from gs_core.features.data import DataSpec, FileRef, FilesInMemory, GenotypeFile, SiteFile, Source, samples_of
@@ -38,7 +38,7 @@ from pages.data.genotype_file import genotype_file
 from pages.data.names_view import repeat_choices
 from pages.data.uploads import ask_about_namesakes, at_path, with_entries
 
-HEADINGS = {"genotypes": "Candidates", "map": "Map", "pedigree": "Pedigree"}
+HEADINGS = {"genotypes": phrase("Candidates"), "map": phrase("Map"), "pedigree": phrase("Pedigree")}
 
 
 def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None:
@@ -77,7 +77,7 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
     same_alleles = False
     if not alleles_are_stated(reference, [reading.genotypes for reading in readings]):
         same_alleles = st.checkbox(
-            "These calls count the same alleles as the training genotypes did",
+            tr("These calls count the same alleles as the training genotypes did"),
             help=explain("Same alleles"),
             key=f"{key} same",
         )
@@ -86,8 +86,8 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
     show_notes(notes)
     refit = False
     if not overlap.is_complete:
-        label = "Refit on the shared markers"
-        refit = st.toggle(label, help=explain(label), key=f"{key} refit")
+        label = phrase("Refit on the shared markers")
+        refit = st.toggle(tr(label), help=explain(label), key=f"{key} refit")
     if refit:
         check_refit(overlap)
     if n_sparse and not refit:
@@ -97,7 +97,7 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
         data = replace(data, pedigree=())
     fitted = FileRef(models.name, models.sha256)
     spec = ScoringSpec(fitted, data, same_alleles, refit=trained if refit else None, origin=run.id)
-    if launch_button(project, spec, "Score candidates", unsaved=[models]):
+    if launch_button(project, spec, tr("Score candidates"), unsaved=[models]):
         st.query_params["run"] = run.id
         launch_here(project, spec)
 
@@ -105,13 +105,22 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
 def _pedigree_choice(project: Project, data: DataSpec, n_sparse: int) -> None:
     """Say that sparse candidates will be imputed, and with which pedigree. Take one of their own in its place."""
     names = ", ".join(code(entry.file.name) for entry in data.pedigree)
-    pedigree = f"the pedigree in {names}" if names else "any pedigree that the model was trained with"
-    st.caption(
-        f"Lacking many of the model's markers: {counted(n_sparse, 'candidate')}. They are imputed if a test shows that "
-        f"to be better, from the model's lines, any dense parents among these files, and {pedigree}."
+    lacking = tr_count(
+        "Lacking many of the model's markers: {count:,} candidate.",
+        "Lacking many of the model's markers: {count:,} candidates.",
+        n_sparse,
     )
+    pedigree = tr("any pedigree that the model was trained with")
+    if names:
+        pedigree = tr("the pedigree in {files}", files=names)
+    imputed = tr(
+        "They are imputed if a test shows that to be better, from the model's lines, any dense parents among these "
+        "files, and {pedigree}.",
+        pedigree=pedigree,
+    )
+    st.caption(f"{lacking} {imputed}")
     n_uploads = st.session_state.get("candidate uploads", 0)
-    upload = st.file_uploader("A pedigree of the new lines (optional)", key=f"candidates pedigree {n_uploads}")
+    upload = st.file_uploader(tr("A pedigree of the new lines (optional)"), key=f"candidates pedigree {n_uploads}")
     if upload:
         entry = SiteFile(project.files.add(Source(upload.name, upload.getvalue())))
         # A file that is no pedigree is refused before it joins the draft.
@@ -125,9 +134,9 @@ def _file_heading(project: Project, data: DataSpec, kind: str, entry: GenotypeFi
     """Name one of the candidates' files, beside a button that removes it. Scores already made from it stay."""
     without = with_entries(data, kind, [other for other in getattr(data, kind) if other != entry])
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{HEADINGS[kind]}** {code(entry.file.name)}", width="stretch")
+        st.markdown(f"**{tr(HEADINGS[kind])}** {code(entry.file.name)}", width="stretch")
         st.button(
-            "Remove", key=f"remove {kind} {entry.file.sha256}", on_click=project.save_draft, args=(DRAFT, without)
+            tr("Remove"), key=f"remove {kind} {entry.file.sha256}", on_click=project.save_draft, args=(DRAFT, without)
         )
 
 
@@ -137,14 +146,14 @@ def _uploaded_files(project: Project) -> DataSpec:
     # A new key empties the widgets after each upload.
     n_uploads = st.session_state.get("candidate uploads", 0)
     uploads = st.file_uploader(
-        "Genotypes of the new lines, in any format, and their map if the markers have other names.",
+        tr("Genotypes of the new lines, in any format, and their map if the markers have other names."),
         accept_multiple_files=True,
         key=f"candidates {n_uploads}",
     )
     sources = [Source(upload.name, upload.getvalue()) for upload in uploads]
     template_button("genotypes")
     if is_local():
-        path = st.text_input("Or the path of a file on this computer", key=f"candidates path {n_uploads}")
+        path = st.text_input(tr("Or the path of a file on this computer"), key=f"candidates path {n_uploads}")
         if path:
             sources.append(at_path(path))
     if sources:
@@ -177,10 +186,10 @@ def _overlap_with_model(
 
 def _overlap_cards(overlap: MarkerOverlap) -> None:
     figures = {
-        "Markers in the model": f"{overlap.in_model:,}",
-        "Shared": f"{overlap.shared:,} ({overlap.shared / overlap.in_model:.0%})",
-        "Swapped alleles, flipped": f"{overlap.swapped:,}",
-        "Matched by position": f"{overlap.matched_by_position:,}",
+        tr("Markers in the model"): local_number(overlap.in_model, ","),
+        tr("Shared"): f"{local_number(overlap.shared, ',')} ({overlap.shared / overlap.in_model:.0%})",
+        tr("Swapped alleles, flipped"): local_number(overlap.swapped, ","),
+        tr("Matched by position"): local_number(overlap.matched_by_position, ","),
     }
     for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
         figure_card(column, label, value)

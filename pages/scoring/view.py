@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.plain import from_json
-from gs_core.features.prediction import FitResult
+from gs_core.features.prediction import FitResult, verdict_in_unit
 from gs_core.features.scoring import ScoringResult, ScoringSpec, accuracy_for_new_lines, scores_with_checks
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
@@ -14,7 +14,8 @@ from pages.common.glossary import explain
 from pages.common.loading import result_of
 from pages.common.messages import for_page, guarded, show_notes
 from pages.common.run_picker import run_picker
-from pages.prediction.ranking_table import ranking_of, scale_of
+from pages.prediction.ranking_table import ranking_of, scale_of, with_class_words
+from pages.prediction.units import column_in_unit, unit_of
 from pages.scoring.candidates import candidates_form
 
 number = st.column_config.NumberColumn
@@ -37,11 +38,11 @@ def scoring_view(project: Project, run: Job, fit: FitResult) -> None:
     earlier = [job for job in project.jobs() if job.kind == "scoring" and used_this_run(job)]
     if project.is_editable:
         key = f"{run.id} candidates {len(earlier)}"
-        with st.expander("Candidates to score", expanded=not earlier, key=key), guarded():
+        with st.expander(tr("Candidates to score"), expanded=not earlier, key=key), guarded():
             candidates_form(project, run, fit.run.summary.spec)
     elif not earlier:
-        st.caption("No new lines have been scored with this run. An editor of the project can do that.")
-    picked = run_picker(project, "scoring", used_this_run, "Scores")
+        st.caption(tr("No new lines have been scored with this run. An editor of the project can do that."))
+    picked = run_picker(project, "scoring", used_this_run, tr("Scores"))
     if picked:
         scoring_run, _ = picked
         _scores(project, result_of(project, scoring_run, ScoringResult), fit)
@@ -53,41 +54,49 @@ def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
     scored = summary.fit(fit.trait, fit.model)
     show_notes([*summary.notes, *scored.notes])
     overlap = summary.marker_overlap
-    verb = "Refitted" if summary.spec.refit else "Scored"
-    caption = f"{verb} on {overlap.shared:,} of the model's {overlap.in_model:,} markers."
+    counts = {"shared": overlap.shared, "total": overlap.in_model}
+    caption = tr("Scored on {shared:,} of the model's {total:,} markers.", **counts)
+    if summary.spec.refit:
+        caption = tr("Refitted on {shared:,} of the model's {total:,} markers.", **counts)
     if scored.imputed:
-        caption = f"Scored on the model's {overlap.in_model:,} markers, with {counted(summary.sparse, 'line')} imputed."
+        caption = tr_count(
+            "Scored on the model's {total:,} markers, with {count:,} line imputed.",
+            "Scored on the model's {total:,} markers, with {count:,} lines imputed.",
+            summary.sparse,
+            total=overlap.in_model,
+        )
     elif scored.agreement is not None and scored.accuracy is None:
-        caption += (
-            f" With those alone, the training lines' values correlate {scored.agreement:.3f} with their full ones."
+        caption += " " + tr(
+            "With those alone, the training lines' values correlate {r:.3f} with their full ones.", r=scored.agreement
         )
     st.caption(caption)
 
-    st.info(for_page(accuracy_for_new_lines(result, fit)), icon=":material/lightbulb:")
+    unit = unit_of(project, fit)
+    st.info(for_page(verdict_in_unit(accuracy_for_new_lines(result, fit), unit)), icon=":material/lightbulb:")
 
     trained = ranking_of(project, fit)
     ranking = scores_with_checks(result, fit, trained[trained["entry_type"] == CHECK])
-    text = st.text_input("Search scored lines", placeholder="Part of a name", width=400).strip()
+    text = st.text_input(tr("Search scored lines"), placeholder=tr("Part of a name"), width=400).strip()
     ranking = ranking[ranking["line"].str.contains(text, case=False, regex=False) | (ranking["entry_type"] == CHECK)]
     decimals = decimals_for(ranking["gebv"])
     columns = {
-        "rank": number("Rank", format="%d"),
-        "line": "Line",
-        "entry_type": "Type",
-        "gebv": number(fit.value_name, format=decimals),
-        "gebv_low": number("95% from", format=decimals),
-        "gebv_high": number("to", format=decimals),
-        "over_checks": number("Over the checks", format=decimals),
-        "reliability": share_column("Reliability"),
-        "breeding_value": number("Breeding value", format=decimals),
-        "breeding_value_reliability": number("Reliability as a parent", format="%.2f"),
-        "call_rate": number("Call rate", format="percent", step=0.001),
-        "distance": number("Distance", format="%.2f", help=explain("Distance")),
-        "note": "Note",
+        "rank": number(tr("Rank"), format="%d"),
+        "line": tr("Line"),
+        "entry_type": tr("Type"),
+        "gebv": column_in_unit(fit.value_name, unit, decimals),
+        "gebv_low": number(tr("95% from"), format=decimals),
+        "gebv_high": number(tr("to"), format=decimals),
+        "over_checks": column_in_unit(tr("Over the checks"), unit, decimals),
+        "reliability": share_column(tr("Reliability")),
+        "breeding_value": column_in_unit(tr("Breeding value"), unit, decimals),
+        "breeding_value_reliability": number(tr("Reliability as a parent"), format="%.2f"),
+        "call_rate": number(tr("Call rate"), format="percent", step=0.001),
+        "distance": number(tr("Distance"), format="%.2f", help=explain("Distance")),
+        "note": tr("Note"),
     }
-    rows = ranking.assign(note=ranking["unlike_training"].map({True: "Unlike the training lines", False: ""}))
+    rows = ranking.assign(note=ranking["unlike_training"].map({True: tr("Unlike the training lines"), False: ""}))
     show_table(rows, {name: column for name, column in columns.items() if name in rows})
     st.caption(scale_of(project, fit, scored.mean))
-    downloads(ranking, "scores", fit.trait, fit.model)
+    downloads(with_class_words(ranking, fit), tr("scores"), fit.trait, fit.model)
     if len(result.doubtful_markers):
-        downloads(result.doubtful_markers, "unused or ambiguous markers")
+        downloads(result.doubtful_markers, tr("unused or ambiguous markers"))

@@ -173,9 +173,21 @@ def test_an_alias_leads_to_its_line():
 
 @pytest.mark.parametrize(
     ("heading", "unit"),
-    [("Yield (t/ha)", "t/ha"), ("yield_kg_ha", "kg_ha"), ("Oil %", "%"), ("Height [cm]", "cm"), ("Height (stem)", "")],
+    [
+        ("Yield (t/ha)", "t/ha"),
+        ("yield_kg_ha", "kg/ha"),
+        ("yield_t_ha", "t/ha"),
+        ("yield_tha", "t/ha"),
+        ("Yield (Mg ha-1)", "Mg/ha"),
+        ("Yield..t.ha.", "t/ha"),
+        ("biomass_g_m2", "g/m²"),
+        ("yield_bu_acre", "bu/acre"),
+        ("Oil %", "%"),
+        ("Height [cm]", "cm"),
+        ("Height (stem)", ""),
+    ],
 )
-def test_a_unit_is_taken_from_the_heading_as_typed(heading, unit):
+def test_a_unit_is_taken_from_the_heading_and_written_as_usual(heading, unit):
     assert unit_in_heading(heading) == unit
 
 

@@ -4,6 +4,7 @@ from gs_core.features.analysis import Analysis
 from gs_core.features.crosses.cost import crosses_cost, mating_cost, training_set_cost
 from gs_core.features.crosses.description import crosses_in_words, source_in_words
 from gs_core.features.crosses.from_shortlist import crosses_from_shortlist, following_hand_over, shortlist_parents
+from gs_core.features.crosses.list_column import label_in_words
 from gs_core.features.crosses.mating_drafts import drafts_after_edit, rules_of_run
 from gs_core.features.crosses.mating_result import MatingResult
 from gs_core.features.crosses.mating_rules import DEFAULT_PARENT_LIMIT, among_parents, available_merits, check_rules
@@ -87,6 +88,7 @@ __all__ = [
     "gone_lines",
     "gone_notes",
     "known_and_candidates",
+    "label_in_words",
     "lost_family_notes",
     "mating_sources",
     "plan_spec",

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.common.budget import check_fits
@@ -77,7 +77,8 @@ def crosses(
     show_notes([*summary.data_notes, *summary.assumptions])
     if summary.progeny and result.n_with_usefulness:
         typer.echo(f"{PROGENY[summary.progeny]}, of which the best {100 * selected_share:g}% are kept")
-    typer.echo(f"Wrote {counted(len(result.crosses), 'cross', 'crosses')} to {training.out / 'crosses.csv'}")
+    n_crosses = len(result.crosses)
+    typer.echo(f"Wrote {n_crosses:,} {'cross' if n_crosses == 1 else 'crosses'} to {training.out / 'crosses.csv'}")
 
 
 def _weights(

@@ -1,9 +1,9 @@
 """Says in words what the numbers of predicted crosses are."""
 
 from gs_core.domain.messages import Message
-from gs_core.features.crosses.list_column import ListColumn
+from gs_core.features.crosses.list_column import ListColumn, label_in_words
 from gs_core.features.crosses.result import CrossesResult, CrossesSummary
-from gs_core.methods.catalogue import title_of
+from gs_core.methods.catalogue import entry_of
 from gs_core.methods.selection.crosses.variance import PROGENY
 
 
@@ -11,7 +11,7 @@ def crosses_in_words(result: CrossesResult) -> list[Message]:
     """Give sentences on the values, what is wanted of them, the progeny and the checks."""
     summary = result.summary
     spec = summary.spec
-    models = ", ".join(dict.fromkeys(title_of(column.model) for column in spec.columns)) or summary.model_title
+    models = list(dict.fromkeys(entry_of(column.model).title for column in spec.columns)) or [summary.model_title]
     if summary.are_breeding_values:
         sentences = [Message("crosses.of_breeding_values", models=models, subject=_subject(summary))]
     else:
@@ -48,7 +48,7 @@ def _subject(summary: CrossesSummary) -> Message:
     terms = [
         Message("crosses.distance_term", weight=-abs(weight), trait=trait)
         if trait.casefold() in with_optimum
-        else Message("crosses.term", weight=weight, trait=trait)
+        else Message("crosses.term", weight=weight, trait=label_in_words(trait))
         for trait, weight in weights.items()
     ]
     return Message("crosses.index", terms=terms)
@@ -56,7 +56,7 @@ def _subject(summary: CrossesSummary) -> Message:
 
 def source_in_words(column: ListColumn) -> Message:
     """Say which model, trials and candidates give the values of a shortlist's column."""
-    parts = [Message("crosses.source_model", model=title_of(column.model))]
+    parts = [Message("crosses.source_model", model=entry_of(column.model).title)]
     trial_set = column.training.data.trial_set
     if trial_set:
         parts.append(Message("crosses.source_trials", name=trial_set.name))

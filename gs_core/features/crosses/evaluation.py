@@ -14,7 +14,7 @@ from gs_core.features.crosses.spec import CrossesSpec, suits_crosses
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.imputation import with_imputed_panels
 from gs_core.features.prediction import Plan, TraitPlan, line_scores, make_plan, reach_of
-from gs_core.methods.catalogue import ModelKey, find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.card_work import card_work
 from gs_core.methods.catalogue.entry import BREEDING_VALUES
 from gs_core.methods.devices.choice import CardWork, algebra_where_quickest
@@ -89,7 +89,7 @@ def evaluate_training(spec: CrossesSpec, files: Files, context: Context, notes: 
     possible = possible_parents(spec, population, predictable, plan.ranked_by(model))
     checks = checks_among(predictable, population)
     lines = possible.union(checks, sort=False)
-    contexts = context.part(PLANNED, 1).members(len(plan.traits), "trait")
+    contexts = context.part(PLANNED, 1).members(len(plan.traits))
     with algebra_where_quickest(context.device, _card_work(plan), notes):
         traits = {
             trait.trait: _fit_trait(plan, trait, lines, trait_context, notes)
@@ -157,5 +157,5 @@ def _notes_on_model(spec: CrossesSpec) -> list[Message]:
     chosen = [find_model(model.name) for model in spec.training.models]
     if any(map(suits_crosses, spec.training.models)) or any(BREEDING_VALUES in entry.abilities for entry in chosen):
         return []
-    used = title_of(spec.additive.models[0].name)
+    used = find_model(spec.additive.models[0].name).title
     return [Message("crosses.model_replaced", model=entry.title, used=used) for entry in chosen]

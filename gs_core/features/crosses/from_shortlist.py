@@ -7,7 +7,7 @@ from dataclasses import replace
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.traits import Target
-from gs_core.features.crosses.list_column import ListColumn
+from gs_core.features.crosses.list_column import AS_PREDICTOR, ListColumn
 from gs_core.features.crosses.spec import MAX_PARENTS, CrossesSpec
 from gs_core.features.data import DataSpec
 from gs_core.features.families import FamiliesResult
@@ -55,7 +55,7 @@ def crosses_from_shortlist(
             weights[column.label] = distance_weight
         if linear_weight:
             # An index that borrows between traits also uses a trait with an optimum to predict the others.
-            label = f"{column.label} (as a predictor)" if distance_weight else column.label
+            label = column.label + AS_PREDICTOR if distance_weight else column.label
             target = Target.of(lower_is_better=bool(gains["lower_is_better"][column.label]))
             follows_project = follows_project and optimum is None
             columns.append(replace(source, label=label, target=target, follows_project=follows_project))

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+from gs_core.domain.messages import tr
 from gs_core.domain.traits import MORE, Target
 from gs_core.features.prediction import PredictionSpec
 from gs_core.features.scoring import ScoringSpec
+
+# Ends the label of a trait with an optimum, where an index also uses that trait to predict the others.
+AS_PREDICTOR = " (as a predictor)"
 
 
 @dataclass(frozen=True)
@@ -33,3 +37,10 @@ class ListColumn:
     def model(self) -> str:
         """The name of the model that gives the values."""
         return self.training.models[0].name
+
+
+def label_in_words(label: str) -> str:
+    """Give a column's stored label as the reader sees it."""
+    if label.endswith(AS_PREDICTOR):
+        return tr("{trait} (as a predictor)", trait=label.removesuffix(AS_PREDICTOR))
+    return label

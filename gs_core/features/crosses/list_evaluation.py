@@ -14,7 +14,7 @@ from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import Files
 from gs_core.features.prediction import rows_where
-from gs_core.methods.catalogue import title_of
+from gs_core.methods.catalogue import entry_of
 
 
 def distinct_fits(columns: tuple[ListColumn, ...]) -> dict[str, ListColumn]:
@@ -31,7 +31,7 @@ def evaluate_list(spec: CrossesSpec, files: Files, context: Context, notes: list
     needed = distinct_fits(spec.columns)
     fits = {
         key: fit_again(column.training, column.scoring, files, fit_context)
-        for (key, column), fit_context in zip(needed.items(), context.members(len(needed), "model"), strict=True)
+        for (key, column), fit_context in zip(needed.items(), context.members(len(needed)), strict=True)
     }
     population = fits[_fit_key(spec.columns[0])].population
     traits = {}
@@ -95,7 +95,7 @@ def _marker_effects(column: ListColumn, fit: ListFit, population: Population) ->
 
 def _notes_on(column: ListColumn, trait: TraitValues, fit: ListFit) -> list[Message]:
     """Say where the values of the crosses are not the list's, or are no breeding values, or give no SD."""
-    model = title_of(column.model)
+    model = entry_of(column.model).title
     notes = []
     if column.stands_in:
         notes.append(Message("crosses.list_values_replaced", trait=column.label, model=model))

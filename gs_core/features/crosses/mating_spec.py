@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
 from gs_core.features.crosses.mating_rules import NameNow, among_parents
 from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.data import DROPPED_STATUS, Facts, FileRef
@@ -44,10 +44,10 @@ class MatingSpec:
     @property
     def title(self) -> str:
         """The name of the job in lists of runs."""
-        title = f"Mating plan of {counted(self.rules.n_crosses, 'cross', 'crosses')}"
+        title = tr_count("Mating plan of {count:,} cross", "Mating plan of {count:,} crosses", self.rules.n_crosses)
         if self.rules.max_coancestry is None:
             return title
-        return f"{title}, coancestry up to {self.rules.max_coancestry:g}"
+        return tr("{title}, coancestry up to {limit:g}", title=title, limit=self.rules.max_coancestry)
 
 
 def mating_sources(predicted: CrossesResult) -> list[Source]:

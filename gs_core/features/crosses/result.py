@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.methods.catalogue import title_of
+from gs_core.methods.catalogue import entry_of
 from gs_core.methods.selection.crosses.variance import Progeny
 
 
@@ -35,8 +35,8 @@ class CrossesSummary(Summary):
 
     @property
     def model_title(self) -> str:
-        """The name under which users know the model that gave the breeding values."""
-        return title_of(self.model)
+        """The English title of the model that gave the breeding values."""
+        return entry_of(self.model).title
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -22,7 +22,7 @@ FITTED = 0.9
 
 def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None) -> CrossesResult:
     """Fit breeding values, pick the parents, and predict the mean, SD and usefulness of each pair's progeny."""
-    context = Context(spec.training.seed, spec.training.device, monitor or Monitor(), "Reading the data")
+    context = Context(spec.training.seed, spec.training.device, monitor or Monitor(), Message("stage.reading_data"))
     context.progress(0)
     notes: list[Message] = []
     evaluate = evaluate_list if spec.columns else evaluate_training

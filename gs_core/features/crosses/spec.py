@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.traits import Direction
-from gs_core.features.crosses.list_column import ListColumn
+from gs_core.features.crosses.list_column import ListColumn, label_in_words
 from gs_core.features.data import DataSpec, StatedStatus
 from gs_core.features.prediction import ModelChoice, PredictionSpec
 from gs_core.methods.catalogue import DEFAULT, find_model
@@ -101,10 +101,12 @@ class CrossesSpec:
     @property
     def criterion(self) -> str:
         """What the crosses are ranked on: the name of the one trait, or "index"."""
-        return "index" if len(self.weights) > 1 else next(iter(self.weights))
+        return tr("index") if len(self.weights) > 1 else next(iter(self.weights))
 
     @property
     def title(self) -> str:
         """The name of the job in lists of runs."""
-        lines = f"{self.n_parents} lines" if self.parents else f"the best {self.n_parents} lines"
-        return f"Crosses of {lines} for {', '.join(self.weights)}"
+        traits = [label_in_words(label) for label in self.weights]
+        if self.parents:
+            return tr("Crosses of {n_parents} lines for {traits:commas}", n_parents=self.n_parents, traits=traits)
+        return tr("Crosses of the best {n_parents} lines for {traits:commas}", n_parents=self.n_parents, traits=traits)

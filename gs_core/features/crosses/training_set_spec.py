@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.data import DataSpec, StatedStatus
 from gs_core.features.prediction import DEFAULT_MODELS, PredictionSpec
 
@@ -49,5 +49,6 @@ class TrainingSetSpec:
     @property
     def title(self) -> str:
         """The name of the job in lists of runs."""
-        title = f"The next {self.size:,} lines to phenotype"
-        return f"{title} for {self.trait}" if self.trait else title
+        if self.trait:
+            return tr("The next {size:,} lines to phenotype for {trait}", size=self.size, trait=self.trait)
+        return tr("The next {size:,} lines to phenotype", size=self.size)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from gs_core.domain.messages import tr
 from gs_core.features import scoring
 from gs_core.features.analysis import Origin, Updating, standings_of
 from gs_core.features.crosses.list_column import ListColumn
@@ -117,12 +118,12 @@ def updated_training_set(spec: TrainingSetSpec, present: Present) -> TrainingSet
 
 def _crosses_standings(result: CrossesResult) -> pd.DataFrame:
     return standings_of(
-        "mean of the cross", _cross_names(result.crosses, "parent_1", "parent_2"), result.crosses["mean"]
+        tr("mean of the cross"), _cross_names(result.crosses, "parent_1", "parent_2"), result.crosses["mean"]
     )
 
 
 def _mating_standings(result: MatingResult) -> pd.DataFrame:
-    return standings_of("mean of the cross", _cross_names(result.plan, "female", "male"), result.plan["mean"])
+    return standings_of(tr("mean of the cross"), _cross_names(result.plan, "female", "male"), result.plan["mean"])
 
 
 def _cross_names(crosses: pd.DataFrame, first: str, second: str) -> pd.Series:

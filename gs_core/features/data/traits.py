@@ -10,7 +10,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import Scale, Trait
 from gs_core.features.data.files import DataSpec
-from gs_core.ingest.phenotypes.same_traits import heading_of
+from gs_core.ingest.phenotypes.same_traits import UNITS, heading_of
 
 
 def traits_in(spec: DataSpec, phenotypes: Phenotypes) -> list[Trait]:
@@ -36,13 +36,18 @@ def lost_trait_notes(phenotypes: Phenotypes, chosen: Iterable[str]) -> list[Mess
 
 
 def unit_in_heading(heading: str) -> str:
-    """Give the unit at the end of a heading as it is typed there: `t/ha` of `Yield (t/ha)`. "" if none is known."""
+    """Give the unit at the end of a heading: `t/ha` of `Yield (t/ha)`, and of `yield_t_ha`. "" if none is known."""
     typed = heading.rstrip(" )]")
     if typed.endswith("%"):
         return "%"
     unit = heading_of(heading).unit
     endings = [typed[separator.end() :] for separator in re.finditer(r"[\s_(\[,.]+", typed)]
-    return next((ending for ending in endings if unit and "".join(keywords_in(ending)) == unit), "")
+    as_typed = next((ending for ending in endings if unit and "".join(keywords_in(ending)) == unit), "")
+    if not as_typed or "/" in as_typed or UNITS[unit][0] != "mass_per_area":
+        return as_typed
+    mass, area, _ = re.split("(ha|m2|acre|ac|a)1?$", unit)
+    # The mass keeps its capitals, which tell Mg from mg.
+    return f"{as_typed[: len(mass)]}/{area.replace('2', '²')}"
 
 
 def _scale(values: pd.Series) -> Scale:

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from gs_core.domain.context import Context, Device
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.devices.problems import TRAIT, Fitted, Problem, one_trial, problem_in, series_files
 from gs_core.features.prediction import ModelChoice, PredictionSpec, Validation, run_prediction
@@ -62,19 +62,19 @@ def checks_for(kind: Device, models: tuple[str, ...]) -> Iterator[Check]:
     # An ensemble uses a card only through its members.
     entries = [entry for entry in ENTRIES if GPU in entry.abilities and not entry.members]
     for entry in map(find_model, models) if models else entries:
-        yield Check("Agreement", entry.name, _tolerance_of(entry), partial(difference, entry.name, Card(kind)))
+        yield Check(phrase("Agreement"), entry.name, _tolerance_of(entry), partial(difference, entry.name, Card(kind)))
         if _is_network(entry) and has_bfloat16(torch.device(kind)):
             card = Card(kind, always_bfloat16=True)
-            yield Check("bfloat16", entry.name, BFLOAT16_TOLERANCE, partial(difference, entry.name, card))
+            yield Check(phrase("bfloat16"), entry.name, BFLOAT16_TOLERANCE, partial(difference, entry.name, card))
     blend = partial(_compared, series, "dual-attention", BRIEF | {"kernels": "blend"}, kind)
-    yield Check("With kernels", "dual-attention", NETWORK_TOLERANCE, blend)
+    yield Check(phrase("With kernels"), "dual-attention", NETWORK_TOLERANCE, blend)
     if Card(kind).has_float64:
         large = one_trial(n_lines=2400, n_markers=2400)
         for name in (DEFAULT, STANDARD):
-            yield Check("Many lines", name, LARGE_TOLERANCE, partial(_compared, large, name, {}, kind))
-        yield Check("Memory full", STANDARD, ALGEBRA_TOLERANCE, partial(_algebra_without_memory, kind))
-    yield Check("Memory full", "mlp", NETWORK_TOLERANCE, partial(_network_without_memory, kind))
-    yield Check("Whole run", STANDARD, ALGEBRA_TOLERANCE, partial(_whole_run, kind))
+            yield Check(phrase("Many lines"), name, LARGE_TOLERANCE, partial(_compared, large, name, {}, kind))
+        yield Check(phrase("Memory full"), STANDARD, ALGEBRA_TOLERANCE, partial(_algebra_without_memory, kind))
+    yield Check(phrase("Memory full"), "mlp", NETWORK_TOLERANCE, partial(_network_without_memory, kind))
+    yield Check(phrase("Whole run"), STANDARD, ALGEBRA_TOLERANCE, partial(_whole_run, kind))
 
 
 def _is_network(entry: Entry) -> bool:

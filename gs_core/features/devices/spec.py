@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gs_core.domain.context import Device
+from gs_core.domain.messages import tr
 
 
 @dataclass(frozen=True)
@@ -19,4 +20,4 @@ class DeviceCheckSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return "GPU check"
+        return tr("GPU check")

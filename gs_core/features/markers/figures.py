@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import tr
 from gs_core.features.common.style import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, new_figure, plain, scatter_type
 
 # Points that would fall on one cell of this grid are drawn once, whatever the number of markers.
@@ -50,7 +52,7 @@ def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None
     x = (points["position"] + points["chromosome"].map(offsets)).to_numpy()
     rows = thinned(x, points["value"].to_numpy())
     shown = points.iloc[rows]
-    figure = new_figure("Chromosome", label, height)
+    figure = new_figure(tr("Chromosome"), label, height)
     is_odd_chromosome = spans.index.get_indexer(shown["chromosome"]) % 2 == 0
     for colour, has_colour in ((BLUE, is_odd_chromosome), (SKY, ~is_odd_chromosome)):
         trace = scatter_type(len(rows))(
@@ -81,7 +83,7 @@ def quantiles(p_values: pd.Series) -> go.Figure:
     observed = np.asarray(minus_log(p_values.dropna().sort_values()))
     expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
     rows = thinned(expected, observed, NARROW_GRID, max_unthinned=200)
-    figure = new_figure("Expected −log10 p", "Observed", 360)
+    figure = new_figure(tr("Expected −log10 p"), tr("Observed"), 360)
     figure.add_scatter(x=expected[rows], y=observed[rows], mode="markers", marker={"color": BLUE, "size": 5}, name="")
     figure.add_scatter(x=[0, expected[0]], y=[0, expected[0]], mode="lines", line={"color": ORANGE}, name="")
     return figure.update_layout(showlegend=False)
@@ -89,7 +91,7 @@ def quantiles(p_values: pd.Series) -> go.Figure:
 
 def ld_decay(decay: pd.DataFrame) -> go.Figure:
     """Plot the mean r² and D′ against the distance between two markers."""
-    figure = new_figure("Distance, in the map's unit", "Mean", 340)
+    figure = new_figure(tr("Distance, in the map's unit"), tr("Mean"), 340)
     for column, name in (("r2", "r²"), ("d_prime", "D′")):
         figure.add_scatter(x=decay["distance"], y=decay[column], name=name, mode="lines+markers")
     return figure.update_xaxes(type="log").update_yaxes(range=[0, 1.02], hoverformat=".2f")
@@ -134,14 +136,14 @@ def ld_triangle(values: np.ndarray, places: pd.DataFrame, label: str) -> go.Figu
             **corners, mode="lines", line={"color": BLUE, "width": 1.5}, name=plain(block), hoverinfo="name"
         )
     ticks = np.unique(np.linspace(0, n - 1, 7).astype(int))
-    labels_at_ticks = [f"{position:,.10g}" for position in places["position"].iloc[ticks]]
+    labels_at_ticks = [local_number(position, ",.10g") for position in places["position"].iloc[ticks]]
     figure.update_xaxes(side="top", tickvals=ticks, ticktext=labels_at_ticks, showgrid=False)
     return figure.update_yaxes(autorange="reversed", visible=False).update_layout(showlegend=False)
 
 
 def haplotype_effects(rows: pd.DataFrame, trait: str) -> go.Figure:
     """Plot each haplotype's effect with its 95% confidence interval."""
-    figure = new_figure("", f"{trait}, beside the commonest haplotype", 320)
+    figure = new_figure("", tr("{trait}, beside the commonest haplotype", trait=trait), 320)
     figure.add_scatter(
         x=rows["haplotype"].map(plain), y=rows["effect"], error_y={"array": 1.96 * rows["se"]}, mode="markers", name=""
     )
@@ -151,12 +153,12 @@ def haplotype_effects(rows: pd.DataFrame, trait: str) -> go.Figure:
 
 def gene_track(genes: pd.DataFrame, markers: pd.DataFrame, start: float, end: float) -> go.Figure:
     """Plot a region's marker tests above the genes of each strand."""
-    figure = new_figure("Position (bp)", "−log10 p", 380)
+    figure = new_figure(tr("Position (bp)"), "−log10 p", 380)
     figure.add_scatter(
         x=markers["position"],
         y=minus_log(markers["p_value"]),
         mode="markers",
-        name="Markers",
+        name=tr("Markers"),
         customdata=markers["marker"].map(plain),
         hovertemplate="%{customdata}<br>%{y:.2f}<extra></extra>",
     )
@@ -166,13 +168,13 @@ def gene_track(genes: pd.DataFrame, markers: pd.DataFrame, start: float, end: fl
         y=genes["strand"].where(genes["strand"].isin(["+", "-"]), "?"),
         orientation="h",
         yaxis="y2",
-        name="Genes",
+        name=tr("Genes"),
         marker_color=GREEN,
         customdata=genes["gene"].map(plain),
         hovertemplate="%{customdata}<extra></extra>",
     )
     figure.update_layout(
         yaxis={"domain": [0.3, 1], "rangemode": "tozero"},
-        yaxis2={"domain": [0, 0.22], "title": "Strand", "type": "category"},
+        yaxis2={"domain": [0, 0.22], "title": tr("Strand"), "type": "category"},
     )
     return figure.update_xaxes(range=[start, end], anchor="y2")

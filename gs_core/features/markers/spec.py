@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.data import DataSpec
 from gs_core.features.markers.tested import ScanFilter
 from gs_core.features.prediction import PredictionSpec
@@ -52,4 +52,4 @@ class MarkersSpec:
     @property
     def title(self) -> str:
         """The name of the job in lists of runs."""
-        return f"Blocks and associations for {', '.join(self.training.traits)}"
+        return tr("Blocks and associations for {traits:commas}", traits=self.training.traits)

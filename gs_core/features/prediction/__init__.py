@@ -43,14 +43,18 @@ from gs_core.features.prediction.spec import (
     PredictionSpec,
     Validation,
 )
+from gs_core.features.prediction.stored_words import fold_title, probability_title, region_title, variable_title
 from gs_core.features.prediction.summary import AttentionAgreement, WeatherComparison
+from gs_core.features.prediction.units import verdict_in_unit, with_unit
 from gs_core.features.prediction.updating import UPDATING, ranking_standings, updated_prediction
 from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
 from gs_core.features.prediction.workload import workload_of
 from gs_core.methods.catalogue import title_of
 from gs_core.methods.catalogue.entry import Entry
-from gs_core.methods.catalogue.settings import Choice, Setting, Settings, SettingValue, WholeNumber
+from gs_core.methods.catalogue.settings import Choice, Setting, Settings, SettingValue, WholeNumber, shown
+from gs_core.methods.devices.finding import device_title
 from gs_core.methods.trials.corrections import Adjustment
+from gs_core.methods.validation.metrics import IN_TRAITS_UNIT
 from gs_core.methods.validation.splits import Scheme
 
 ANALYSES = (Analysis("prediction", PredictionSpec, PredictionResult, prediction_cost, run_prediction, UPDATING),)
@@ -58,6 +62,7 @@ ANALYSES = (Analysis("prediction", PredictionSpec, PredictionResult, prediction_
 __all__ = [
     "ANALYSES",
     "DEFAULT_MODELS",
+    "IN_TRAITS_UNIT",
     "KEPT_RECORDS",
     "MAX_FOLDS",
     "MAX_REPEATS",
@@ -86,6 +91,8 @@ __all__ = [
     "candidate_families",
     "catalogue_table",
     "device_offer",
+    "device_title",
+    "fold_title",
     "further_columns",
     "headline",
     "helper_offer",
@@ -100,23 +107,29 @@ __all__ = [
     "prediction_cost",
     "predictions_in_scope",
     "preview_of",
+    "probability_title",
     "proposed_spec",
     "proposed_traits",
     "ranked_statuses",
     "ranking_as_read",
     "ranking_standings",
     "reach_of",
+    "region_title",
     "replay_report",
     "requested_validation",
     "rows_where",
     "run_prediction",
     "run_record",
     "scopes_in",
+    "shown",
     "title_of",
     "training_adjustments",
     "under_checks",
     "updated_prediction",
     "validation_offer",
+    "variable_title",
+    "verdict_in_unit",
     "with_scheme_chosen",
+    "with_unit",
     "workload_of",
 ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.result import rows_where
 from gs_core.methods.catalogue import MAIN_EFFECT
@@ -24,8 +24,19 @@ from gs_core.methods.validation.scoring import (
 from gs_core.methods.validation.verdict import REPLAYED
 
 # The sets of lines within which predictions are compared, the most telling first.
-SCOPE_TITLES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
-SCOPE_TITLES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
+SCOPE_TITLES = {
+    WITHIN_ENVIRONMENT: phrase("Within environments"),
+    WITHIN_FAMILY: phrase("Within families"),
+    POOLED: phrase("Pooled"),
+    PARENTS_TESTED[2]: phrase("Two parents tested"),
+    PARENTS_TESTED[1]: phrase("One parent tested"),
+    PARENTS_TESTED[0]: phrase("No parent tested"),
+}
+HYBRID_TITLES = {
+    PARENTS_TESTED[2]: phrase("Predictive ability, two parents tested"),
+    PARENTS_TESTED[1]: phrase("Predictive ability, one parent tested"),
+    PARENTS_TESTED[0]: phrase("Predictive ability, no parent tested"),
+}
 REPLAY_GROUP_TITLES = REPLAYED | {
     group + GENOTYPED: Message("replay.genotyped_lines", lines=title) for group, title in REPLAYED.items()
 }
@@ -34,7 +45,7 @@ MOST_HEADLINE_FIGURES = 3
 
 @dataclass(frozen=True)
 class HeadlineFigure:
-    """A predictive ability with its 95% interval, whose ends are NaN if it has none."""
+    """A predictive ability with its 95% interval, whose ends are NaN if it has none. `title` is an English phrase."""
 
     title: str
     r: float
@@ -79,22 +90,22 @@ def headline(fit: FitResult) -> Headline:
     by_parents_tested = len(parent_scopes) > 1 and not by_environment
     if by_environment:
         titles = {
-            (model, WITHIN_ENVIRONMENT): "Predictive ability within environments",
-            (fit.key.alone("kernels").label, WITHIN_ENVIRONMENT): "Its kernels alone",
-            (fit.key.alone("net").label, WITHIN_ENVIRONMENT): "Its net alone",
-            (fit.key.without_weather().label, WITHIN_ENVIRONMENT): "The same model without weather",
-            (MAIN_EFFECT, WITHIN_ENVIRONMENT): "Main-effect GBLUP",
+            (model, WITHIN_ENVIRONMENT): phrase("Predictive ability within environments"),
+            (fit.key.alone("kernels").label, WITHIN_ENVIRONMENT): phrase("Its kernels alone"),
+            (fit.key.alone("net").label, WITHIN_ENVIRONMENT): phrase("Its net alone"),
+            (fit.key.without_weather().label, WITHIN_ENVIRONMENT): phrase("The same model without weather"),
+            (MAIN_EFFECT, WITHIN_ENVIRONMENT): phrase("Main-effect GBLUP"),
         }
         if fit.verdict and fit.verdict.parts:
-            titles[model, WITHIN_ENVIRONMENT] = "Predictive ability within environments, net and kernels"
+            titles[model, WITHIN_ENVIRONMENT] = phrase("Predictive ability within environments, net and kernels")
     elif by_parents_tested:
-        titles = {(model, scope): f"Predictive ability, {SCOPE_TITLES[scope].lower()}" for scope in parent_scopes}
+        titles = {(model, scope): HYBRID_TITLES[scope] for scope in parent_scopes}
     else:
         titles = {
-            (model, WITHIN_FAMILY): "Predictive ability within families",
-            (model, POOLED): "Pooled over all lines",
-            (model, TRAINED_FAMILIES): "Within the families trained on",
-            (FAMILY_MEAN, POOLED): "Family mean alone, pooled",
+            (model, WITHIN_FAMILY): phrase("Predictive ability within families"),
+            (model, POOLED): phrase("Pooled over all lines"),
+            (model, TRAINED_FAMILIES): phrase("Within the families trained on"),
+            (FAMILY_MEAN, POOLED): phrase("Family mean alone, pooled"),
         }
     titles = {key: title for key, title in titles.items() if key in r.index}
     figures = [
@@ -123,8 +134,8 @@ def scopes_in(metrics: pd.DataFrame) -> list[str]:
 
 
 def metric_titles(metrics: pd.DataFrame) -> dict[str, str]:
-    """Give the titles of the metrics that every validation has, followed by those of the others in this table."""
-    optional = {SAME_FOLD: "r, held out together"} | CLASS_METRICS
+    """Give the English titles of the metrics that every validation has, and then those of the others in this table."""
+    optional = {SAME_FOLD: phrase("r, held out together")} | CLASS_METRICS
     return METRICS | {name: title for name, title in optional.items() if name in set(metrics["metric"])}
 
 

@@ -8,11 +8,13 @@ import plotly.graph_objects as go
 import scipy
 from plotly.subplots import make_subplots
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.common.labels import label_positions
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, ORANGE, VERMILION, new_figure, plain, scatter_type
+from gs_core.features.prediction.units import with_unit
 from gs_core.methods.selection.stability import Biplot
 
-DAYS = "Days from planting"
+DAYS = phrase("Days from planting")
 # The height in pixels of each panel beneath an attention map.
 PANEL_HEIGHT = 130
 # The width and the height that the points of a biplot span on a small screen.
@@ -22,7 +24,7 @@ MOST_LABELLED_ENVIRONMENTS = 15
 
 def weather_grid(values: pd.DataFrame) -> go.Figure:
     """Draw one weather variable as a heat map of environments × windows. Gaps stay blank."""
-    figure = new_figure(DAYS, "", height=min(700, 140 + 16 * len(values)))
+    figure = new_figure(tr(DAYS), "", height=min(700, 140 + 16 * len(values)))
     figure.add_trace(_heatmap(values, colorscale="Viridis", colorbar={"thickness": 10}))
     return _with_category_axes(figure)
 
@@ -63,15 +65,15 @@ def attention_map(
     if losses is not None:
         bars = go.Bar(x=windows, y=losses["gain"], error_y=_error_bars(losses), marker_color=BLUE, name="")
         figure.add_trace(bars, row=3, col=1)
-        figure.update_yaxes(title="r lost when<br>hidden", row=3, col=1)
+        figure.update_yaxes(title=tr("r lost when<br>hidden"), row=3, col=1)
     figure.update_yaxes(type="category", autorange="reversed", showgrid=False, row=1, col=1)
     figure.update_xaxes(type="category")
-    return figure.update_xaxes(title=DAYS, tickangle=-90, row=len(heights), col=1)
+    return figure.update_xaxes(title=tr(DAYS), tickangle=-90, row=len(heights), col=1)
 
 
 def losses_by_variable(losses: pd.DataFrame) -> go.Figure:
     """Draw the predictive ability that is lost by hiding each weather variable, with its 95% interval."""
-    figure = new_figure("r lost", "", height=max(220, 20 * len(losses)) + 80)
+    figure = new_figure(tr("r lost"), "", height=max(220, 20 * len(losses)) + 80)
     figure.add_bar(
         y=losses["item"].map(plain),
         x=losses["gain"],
@@ -83,9 +85,11 @@ def losses_by_variable(losses: pd.DataFrame) -> go.Figure:
     return figure.update_yaxes(type="category", autorange="reversed")
 
 
-def stability_plot(stability: pd.DataFrame, trait: str) -> go.Figure:
+def stability_plot(stability: pd.DataFrame, trait: str, unit: str = "") -> go.Figure:
     """Plot each line's Finlay-Wilkinson slope against its mean."""
-    figure = new_figure(f"Mean {trait}, predicted", "Slope on the environment's mean", 420)
+    figure = new_figure(
+        with_unit(tr("Mean {trait}, predicted", trait=trait), unit), tr("Slope on the environment's mean"), 420
+    )
     figure.add_trace(_line_points(stability["mean"], stability["slope"], stability["line"]))
     return figure.add_hline(1, line={"color": GREY, "dash": "dot", "width": 1})
 
@@ -94,7 +98,9 @@ def gge_biplot(biplot: Biplot) -> go.Figure:
     """Draw a GGE biplot. The lines at the polygon's corners win in the environments that lie in their direction."""
     lines = biplot.lines
     environments = biplot.environments
-    figure = new_figure(f"Axis 1 ({biplot.shares[0]:.0%})", f"Axis 2 ({biplot.shares[1]:.0%})", 560)
+    first = tr("Axis {number} ({share:.0%})", number=1, share=biplot.shares[0])
+    second = tr("Axis {number} ({share:.0%})", number=2, share=biplot.shares[1])
+    figure = new_figure(first, second, 560)
     figure.add_trace(_line_points(lines[0], lines[1], lines.index))
     labelled = environments if len(environments) <= MOST_LABELLED_ENVIRONMENTS else environments[:0]
     spans_a_plane = len(lines) > 2 and np.linalg.matrix_rank(lines - lines.mean(), rtol=1e-4) == 2
@@ -103,14 +109,14 @@ def gge_biplot(biplot: Biplot) -> go.Figure:
         polygon = pd.concat([corners, corners[:1]])
         outline = {"color": GREY, "width": 1}
         figure.add_scatter(
-            x=polygon[0], y=polygon[1], name="Outermost lines", mode="lines", line=outline, hoverinfo="skip"
+            x=polygon[0], y=polygon[1], name=tr("Outermost lines"), mode="lines", line=outline, hoverinfo="skip"
         )
         labelled = pd.concat([corners, labelled])
     figure.add_scatter(
         x=environments[0],
         y=environments[1],
         text=environments.index.map(plain),
-        name="Environments",
+        name=tr("Environments"),
         mode="markers",
         marker={"color": ORANGE, "symbol": "diamond", "size": 9},
         hoverinfo="text",
@@ -162,8 +168,8 @@ def _line_points(x: pd.Series, y: pd.Series, names: Sequence[str]) -> go.Scatter
         x=x,
         y=y,
         mode="markers",
-        name="Lines",
+        name=tr("Lines"),
         marker={"color": BLUE, "size": 5, "opacity": 0.5},
         text=[plain(name) for name in names],
-        hovertemplate="%{text}<br>%{x:.4g}, %{y:.3g}<extra></extra>",
+        hovertemplate="%{text}<br>" + tr("{x}, {y}", x="%{x:.4g}", y="%{y:.3g}") + "<extra></extra>",
     )

@@ -1,48 +1,54 @@
 """Describes what a fit was made from, and how, for a methods section."""
 
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, tr
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.spec import Validation
+from gs_core.features.prediction.stored_words import component_title, tuned_title
+from gs_core.features.prediction.units import with_unit
 from gs_core.methods.catalogue import settings_in_words
+from gs_core.methods.devices.finding import device_title
 from gs_core.methods.validation.splits import WITHOUT_FOLDS
 
 NONE = Message("record.none")
 
 
-def run_record(result: FitResult) -> dict[str, str | Message]:
-    """Give the data, settings, estimates and software versions of one fit, under a title for each."""
+def run_record(result: FitResult, unit: str = "") -> dict[str, str | Message]:
+    """Give the data, settings, estimates and software versions of one fit, under the reader's title for each."""
     run = result.run.summary
     spec = run.spec
     fit = result.summary
     training = result.training
     filters = [str(condition) for entry in spec.data.phenotypes for condition in entry.options.filters]
     record: dict[str, str | Message] = {
-        "Files": ", ".join(file.name for file in spec.data.files),
-        "Row filters": "; ".join(filters) or NONE,
-        "Trained on": Message(
+        tr("Files"): ", ".join(file.name for file in spec.data.files),
+        tr("Row filters"): "; ".join(filters) or NONE,
+        tr("Trained on"): Message(
             "record.trained_on",
             lines=Message("count.lines", count=training.training_lines),
             environments=Message("count.environments", count=training.environments),
         ),
-        "Families trained on": ", ".join(spec.train_families or ()) or Message("record.all_families"),
-        "Markers": _markers_in_words(run.markers),
+        tr("Families trained on"): ", ".join(spec.train_families or ()) or Message("record.all_families"),
+        tr("Markers"): _markers_in_words(run.markers),
     }
     if fit.predictors is not None:
-        record["Predictors"] = f"{fit.n_predictors:,} {fit.predictors}"
+        record[tr("Predictors")] = tr(
+            "{number:,} {predictors:term}", number=fit.n_predictors, predictors=fit.predictors
+        )
     for marker, effect in (fit.fixed_effects or {}).items():
-        record[f"Fixed effect of {marker}"] = f"{effect:+.4g}"
-    record["Validation"] = _validation_in_words(spec.validation)
-    record["Mean"] = f"{fit.mean:.6g}"
+        record[with_unit(tr("Fixed effect of {marker}", marker=marker), unit)] = local_number(effect, "+.4g")
+    record[tr("Validation")] = _validation_in_words(spec.validation)
+    record[with_unit(tr("Mean"), unit)] = local_number(fit.mean, ".6g")
     for name, variance in fit.variances.items():
-        record[f"Variance: {name}"] = f"{variance:.5g}"
-    record["Settings"] = ", ".join(settings_in_words(fit.model, fit.settings)) or NONE
+        record[tr("Variance: {source}", source=component_title(name))] = local_number(variance, ".5g")
+    record[tr("Settings")] = ", ".join(settings_in_words(fit.model, fit.settings)) or NONE
     for name, value in (fit.tuned or {}).items():
-        record[f"Tuned: {name}"] = f"{value:.4g}"
+        record[tr("Tuned: {setting}", setting=tuned_title(name))] = local_number(value, ".4g")
     if fit.network_share is not None:
-        record["The net's share of the blend"] = f"{fit.network_share:.2f}"
-    record["Device"] = fit.device or "CPU"
-    record["Seed"] = str(spec.seed)
-    record["Versions"] = ", ".join(f"{name} {version}" for name, version in run.versions.items())
+        record[tr("The net's share of the blend")] = local_number(fit.network_share, ".2f")
+    record[tr("Device")] = device_title(fit.device or "CPU")
+    record[tr("Seed")] = str(spec.seed)
+    record[tr("Versions")] = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     return record
 
 

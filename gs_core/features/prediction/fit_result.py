@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.domain.traits import Target
 from gs_core.features.prediction.result import PredictionResult, rows_where
@@ -91,10 +91,10 @@ class FitResult:
 
     @property
     def value_name(self) -> str:
-        """What the ranking's column `gebv` is called for this model, since it is not always a breeding value."""
+        """What the ranking's column `gebv` is called for the reader, since it is not always a breeding value."""
         if self.has_breeding_values:
-            return "Value as a variety"
-        return "Genetic value" if self.summary.non_additive else "GEBV"
+            return tr("Value as a variety")
+        return tr("Genetic value") if self.summary.non_additive else tr("GEBV")
 
     @property
     def class_columns(self) -> list[str]:

@@ -70,7 +70,9 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, key: ModelKey, split: Spl
             for part, alone in model.parts_alone(records, inputs, context).items():
                 by_part[key.alone(part).label] = cells.predict(alone, inputs)[["predicted", "offset"]]
         if key.can_be_chosen and USES_WEATHER in key.entry.abilities:
-            notes = [Message("prediction.in_some_folds", model=key.title, note=note) for note in model.report.notes]
+            notes = [
+                Message("prediction.in_some_folds", model=key.name_message, note=note) for note in model.report.notes
+            ]
     else:
         rows = predict_lines(model, trait.records, split, inputs)
         observed = rows["line"].map(trait.observed.table["value"])

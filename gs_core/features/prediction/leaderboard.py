@@ -58,7 +58,7 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
                 if model.alone(part).label in every_r.index:
                     row[column] = every_r.at[model.alone(part).label, "value"]
             if model != against:
-                title = Message("standing.its_kernels") if against.part else against.title
+                title = Message("standing.its_kernels") if against.part else against.entry.title
                 row |= _gain_and_verdict(predictions_of[model], predictions_of[against], title, scope)
             board.append(row)
     of_parts = [column for column in PART_COLUMNS.values() if any(column in row for row in board)]

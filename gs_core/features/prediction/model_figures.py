@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, PALETTE, SYMBOLS, new_figure, plain, scatter_type
+from gs_core.features.common.table_words import code_word
+from gs_core.features.prediction.curves import LINES, MARKERS
+from gs_core.features.prediction.stored_words import class_title
 from gs_core.methods.catalogue import title_of
 
 MOST_PARENTS = 150
 MOST_POINTS = 20_000
+CURVE_AXES = {LINES: phrase("Training lines"), MARKERS: phrase("Markers")}
 
 
 def gains_over_reference(board: pd.DataFrame) -> go.Figure:
@@ -16,8 +21,11 @@ def gains_over_reference(board: pd.DataFrame) -> go.Figure:
     # The axis runs upwards, so the best model comes last.
     rows = board.dropna(subset="gain")[::-1]
     references = board["against"].unique()
-    reference = title_of(references[0]) if len(references) == 1 else "its reference"
-    figure = new_figure(f"r, less that of {reference}, with its 95% interval", "", 120 + 32 * len(rows))
+    if len(references) == 1:
+        axis_title = tr("r, less that of {model}, with its 95% interval", model=title_of(references[0]))
+    else:
+        axis_title = tr("r, less that of its reference, with its 95% interval")
+    figure = new_figure(axis_title, "", 120 + 32 * len(rows))
     errors = {"array": rows["high"] - rows["gain"]}
     figure.add_scatter(x=rows["gain"], y=rows["model"].map(title_of), error_x=errors, mode="markers", name="")
     figure.update_traces(marker={"color": BLUE, "size": 9}, xhoverformat="+.3f")
@@ -26,7 +34,7 @@ def gains_over_reference(board: pd.DataFrame) -> go.Figure:
 
 def accuracy_curve(points: pd.DataFrame, axis: str) -> go.Figure:
     """Plot each model's predictive ability against the number of training lines or markers, as `axis` says."""
-    figure = new_figure(axis.capitalize(), "Predictive ability (r)")
+    figure = new_figure(tr(CURVE_AXES[axis]), tr("Predictive ability (r)"))
     for position, (model, rows) in enumerate(points.groupby("model", sort=False)):
         marker = {"color": PALETTE[position % len(PALETTE)], "symbol": SYMBOLS[position % len(SYMBOLS)], "size": 8}
         errors = {"array": rows["se"], "thickness": 1}
@@ -37,9 +45,14 @@ def accuracy_curve(points: pd.DataFrame, axis: str) -> go.Figure:
 
 def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
     """Draw the number of held-out lines for each observed and predicted class."""
-    figure = new_figure("Predicted while held out", "Observed", 320)
+    figure = new_figure(tr("Predicted while held out"), tr("Observed"), 320)
     figure.add_heatmap(
-        x=counts["predicted"], y=counts["observed"], z=counts["lines"], colorscale=["#F7F7F7", BLUE], zmin=0, name=""
+        x=counts["predicted"].map(class_title),
+        y=counts["observed"].map(class_title),
+        z=counts["lines"],
+        colorscale=["#F7F7F7", BLUE],
+        zmin=0,
+        name="",
     )
     figure.update_traces(texttemplate="%{z:.0f}", showscale=False)
     return figure.update_xaxes(type="category").update_yaxes(type="category")
@@ -47,9 +60,9 @@ def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
 
 def traces(trace: pd.DataFrame, name: str, burn_in: int) -> go.Figure:
     """Plot the Markov chains of one parameter, with the burn-in shaded."""
-    figure = new_figure("Iteration", name.capitalize(), 280)
+    figure = new_figure(tr("Iteration"), code_word(name).capitalize(), 280)
     for chain, rows in trace.groupby("chain"):
-        figure.add_scatter(x=rows["iteration"], y=rows["value"], name=f"Chain {chain}", line_width=1)
+        figure.add_scatter(x=rows["iteration"], y=rows["value"], name=tr("Chain {number}", number=chain), line_width=1)
     return figure.add_vrect(0, burn_in, fillcolor=GREY, opacity=0.15, line_width=0)
 
 
@@ -57,7 +70,7 @@ def along_the_genome(markers: pd.DataFrame, column: str, label: str) -> go.Figur
     """Plot a column for the markers in the table's order. Of very many markers, only the highest are drawn."""
     rows = markers.assign(place=np.arange(len(markers))).nlargest(MOST_POINTS, column)
     has_map = "chromosome" in rows and rows["chromosome"].notna().any()
-    figure = new_figure("Chromosome" if has_map else "Marker, in the order of the file", label, 320)
+    figure = new_figure(tr("Chromosome") if has_map else tr("Marker, in the order of the file"), label, 320)
     colours = np.full(len(rows), BLUE)
     if has_map:
         middles = rows.groupby("chromosome")["place"].median().sort_values()
@@ -91,14 +104,14 @@ def cross_map(hybrids: pd.DataFrame, column: str, label: str, *, lower_is_better
     mothers = best_parents("mother")
     fathers = best_parents("father")
     grid = hybrids.pivot_table(values=column, index="mother", columns="father").reindex(index=mothers, columns=fathers)
-    figure = new_figure("Father, best first", "Mother, best first", int(np.clip(18 * len(mothers), 350, 750)))
+    figure = new_figure(tr("Father, best first"), tr("Mother, best first"), int(np.clip(18 * len(mothers), 350, 750)))
     figure.add_heatmap(
         x=fathers.map(plain),
         y=mothers.map(plain),
         z=grid,
         zmid=0,
         colorscale=DIVERGING[::-1] if lower_is_better else DIVERGING,
-        colorbar_title=label,
+        colorbar_title=plain(label),
         hovertemplate="%{y} × %{x}<br>%{z:.4g}<extra></extra>",
     )
     tested = hybrids[hybrids["phenotyped"] & hybrids["mother"].isin(mothers) & hybrids["father"].isin(fathers)]
@@ -108,7 +121,7 @@ def cross_map(hybrids: pd.DataFrame, column: str, label: str, *, lower_is_better
         y=tested["mother"].map(plain),
         mode="markers",
         marker=dots,
-        name="Tested",
+        name=tr("Tested"),
         hoverinfo="skip",
     )
     figure.update_xaxes(type="category", range=[-0.5, len(fathers) - 0.5]).update_layout(showlegend=True)

@@ -18,7 +18,7 @@ from gs_core.features.prediction.by_environment import environment_tables
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.summary import FitSummary
-from gs_core.methods.catalogue import ModelKey, title_of
+from gs_core.methods.catalogue import ModelKey, entry_of
 from gs_core.methods.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.methods.devices.card import card_in_use
 from gs_core.methods.devices.finding import find_device
@@ -128,7 +128,11 @@ def _errors_are_unknown(model: Model, lines: pd.Index, inputs: Inputs) -> np.nda
 def notes_on_imputed_lines(model: Model, name: str, lines: pd.Index, inputs: Inputs) -> list[Message]:
     """Say so if some of these lines get no reliability from the model of this name, because they were imputed."""
     n_lines = int(_errors_are_unknown(model, lines, inputs).sum())
-    return [Message("prediction.imputed_without_reliability", count=n_lines, model=title_of(name))] if n_lines else []
+    return (
+        [Message("prediction.imputed_without_reliability", count=n_lines, model=entry_of(name).title)]
+        if n_lines
+        else []
+    )
 
 
 def further_columns(scores: pd.DataFrame) -> list[str]:

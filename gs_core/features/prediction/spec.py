@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.traits import Target
 from gs_core.features.data import DataSpec, Facts, FileRef
 from gs_core.methods.catalogue import ModelKey, find_model
@@ -112,9 +112,9 @@ class PredictionSpec:
         """The run's name in lists of jobs."""
         title = f"{', '.join(self.traits)}: {', '.join(model.key.title for model in self.models)}"
         if self.validation and self.validation.all_predictors:
-            return f"{title}, SNPs against haplotypes"
+            return tr("{title}, SNPs against haplotypes", title=title)
         if self.predictors.kind != "snps":
-            return f"{title}, on {PREDICTORS[self.predictors.kind]}"
+            return tr("{title}, on {predictors:term}", title=title, predictors=PREDICTORS[self.predictors.kind])
         return title
 
     def target(self, trait: str) -> Target:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.features.data import Dataset, Files
 from gs_core.features.prediction.lines import LineSets, RankedLines
 from gs_core.features.prediction.spec import PredictionSpec, Validation
@@ -38,7 +38,7 @@ from gs_core.methods.validation.splits import (
 from gs_core.methods.validation.twins import NO_TWINS, genotype_names, parted_twins_note
 
 # The name of the fold in which families that are not trained on are scored against their records.
-OWN_RECORDS = "own records"
+OWN_RECORDS = phrase("own records")
 _TWINS: WeakKeyDictionary[Dataset, pd.Series] = WeakKeyDictionary()
 
 

@@ -40,10 +40,10 @@ def verdicts(
             could_have_gblup = len(plan.dataset.genotyped) and affords_gblup(n_trained[trait], plan.n_markers)
             if could_have_gblup and (ModelKey(STANDARD), trait) not in predictions_of:
                 sentences.append(Message("replay.no_gblup"))
-        elif by_parents := hybrid_verdicts(scores, model.title, transformations[trait]):
+        elif by_parents := hybrid_verdicts(scores, model.entry.title, transformations[trait]):
             sentences = by_parents
         else:
-            sentences = [verdict(scores, model.title, transformations[trait], small_families=small_families)]
+            sentences = [verdict(scores, model.entry.title, transformations[trait], small_families=small_families)]
             sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)
 
         # A model that reads the marker map is compared with a baseline that knows only the lines' relatedness.
@@ -87,11 +87,11 @@ def _replay_sentences(
     """Say how a model's replayed rankings did, beside those from phenotypes alone and from GBLUP."""
     rows_of = {ModelKey.from_label(label): rows for label, rows in replay[replay["trait"] == trait].groupby("model")}
     baselines = {
-        key.title: rows_of[key]
+        key.entry.title: rows_of[key]
         for key in (ModelKey(PHENOTYPES_ALONE), ModelKey(STANDARD))
         if key in rows_of and key != model
     }
-    return replay_verdicts(rows_of[model], baselines, model.title, transformation)
+    return replay_verdicts(rows_of[model], baselines, model.entry.title, transformation)
 
 
 def _ranked_family_sentences(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[Message]:

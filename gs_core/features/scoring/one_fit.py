@@ -17,7 +17,7 @@ from gs_core.features.scoring.late_genotypes import with_late_genotypes
 from gs_core.features.scoring.panel_accuracy import Measured, accuracy_notes, measure
 from gs_core.features.scoring.result import SCORE_COLUMNS, ScoredFit
 from gs_core.features.scoring.sparse import ImputedCandidates, SparsePanel
-from gs_core.methods.catalogue import title_of
+from gs_core.methods.catalogue import entry_of
 from gs_core.methods.genetics.imputation import filled_from_neighbours, spread_over
 from gs_core.methods.imputation.from_parents import DENSE
 from gs_core.methods.models.contract import Inputs, Model
@@ -93,7 +93,7 @@ def score_with(saved: FittedModel, candidates: Candidates, notes: list[Message])
         trait=saved.trait,
         mean=model.report.mean,
         agreement=agreement,
-        notes=(*accuracy_notes(measured, rehearsals, title_of(saved.name), saved.trait), *model.report.notes),
+        notes=(*accuracy_notes(measured, rehearsals, entry_of(saved.name).title, saved.trait), *model.report.notes),
         imputed=measured.imputes,
         accuracy=measured.accuracy,
     )
@@ -122,9 +122,9 @@ def _scores(
         return scores, factors
     # The models that give error factors are those that allow for missing calls, unless neighbours filled them first.
     if factors is not None and reference.imputation != "knn":
-        notes.append(Message("scoring.lack_allowed_for", share=missing_share, model=title_of(fitted.name)))
+        notes.append(Message("scoring.lack_allowed_for", share=missing_share, model=entry_of(fitted.name).title))
         return scores, factors
-    notes.append(Message("scoring.lack_shrinks", share=missing_share, model=title_of(fitted.name)))
+    notes.append(Message("scoring.lack_shrinks", share=missing_share, model=entry_of(fitted.name).title))
     blanks = {name: np.nan for name in scores if name.endswith(UNCERTAINTY_SUFFIXES)}
     return scores.assign(**blanks), None
 

@@ -23,7 +23,7 @@ from gs_core.features.scoring.sparse import impute_candidates, sparse_panels
 from gs_core.features.scoring.spec import ScoringSpec
 from gs_core.ingest.archives import members
 from gs_core.ingest.source import MAX_PACKED_BYTES
-from gs_core.methods.catalogue import ModelKey, find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.card_work import card_work
 from gs_core.methods.devices.choice import CardWork, algebra_where_quickest
 
@@ -40,7 +40,7 @@ def saved_models(fitted: FileRef, files: Files) -> tuple[list[FittedModel], Refe
         raise InputError(Message("scoring.no_markers"))
     usable = [model for model in models if find_model(model.name).scores_new_lines]
     if not usable:
-        raise InputError(Message("scoring.needs_parents", model=title_of(models[0].name)))
+        raise InputError(Message("scoring.needs_parents", model=find_model(models[0].name).title))
     return usable, reference
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gs_core.domain.messages import tr
 from gs_core.features.data import DataSpec, FileRef
 from gs_core.features.prediction import PredictionSpec
 
@@ -27,4 +28,6 @@ class ScoringSpec:
     def title(self) -> str:
         """The run's name in lists of jobs."""
         names = ", ".join(entry.file.name for entry in self.candidates.genotypes)
-        return f"Scores for {names}, refitted" if self.refit else f"Scores for {names}"
+        if self.refit:
+            return tr("Scores for {files}, refitted", files=names)
+        return tr("Scores for {files}", files=names)

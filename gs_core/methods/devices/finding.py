@@ -1,6 +1,7 @@
 """The devices that torch can use on this machine, and how fast each is expected to be."""
 
 import os
+import re
 import shutil
 import sys
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cache
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.methods.devices.libraries import trouble_loading
 
 CUDA_COMMAND = "python run.py setup --cuda"
@@ -40,6 +41,12 @@ def cpu_info() -> DeviceInfo:
     """Describe this machine's CPU."""
     n_cores = os.cpu_count() or 1
     return DeviceInfo("cpu", f"CPU, {n_cores} cores", n_cores * CORE_SPEED, n_cores * CORE_SPEED / 2)
+
+
+def device_title(name: str) -> str:
+    """Give a device's stored name in the reader's language. Only the CPU's has a word to translate."""
+    cpu = re.fullmatch(r"CPU, (\d+) cores", name)
+    return tr("CPU, {n_cores} cores", n_cores=cpu[1]) if cpu else name
 
 
 def available_devices() -> list[DeviceInfo]:

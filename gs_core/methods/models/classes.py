@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 
 MOST_CLASSES = 6
 CUTS = (0.3, 0.7)
-THIRDS = ("bottom 30%", "middle 40%", "top 30%")
+THIRDS = (phrase("bottom 30%"), phrase("middle 40%"), phrase("top 30%"))
 PROBABILITY = "probability of "
 
 

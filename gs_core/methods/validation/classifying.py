@@ -3,18 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import phrase
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.validation.scoring import RESAMPLES
 
 CLASS_METRICS = {
-    "accuracy": "Share in the right class",
-    "commonest": "Share of the commonest class",
-    "precision": "Precision",
-    "recall": "Recall",
-    "specificity": "Specificity",
-    "f1": "F1",
-    "mcc": "MCC",
-    "auc": "AUC",
+    "accuracy": phrase("Share in the right class"),
+    "commonest": phrase("Share of the commonest class"),
+    "precision": phrase("Precision"),
+    "recall": phrase("Recall"),
+    "specificity": phrase("Specificity"),
+    "f1": phrase("F1"),
+    "mcc": phrase("MCC"),
+    "auc": phrase("AUC"),
 }
 
 

@@ -4,21 +4,23 @@ import math
 
 import numpy as np
 
+from gs_core.domain.messages import phrase
 from gs_core.domain.rounding import is_constant, with_ties
 
 TOP_SHARE = 0.1
 METRICS = {
-    "r": "Predictive ability (r)",
-    "spearman": "Spearman",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "slope": "Slope",
-    "ndcg": "nDCG@k",
-    "top10_found": "Top 10% found",
-    "top10_gain": "Gain of the top 10%",
+    "r": phrase("Predictive ability (r)"),
+    "spearman": phrase("Spearman"),
+    "rmse": phrase("RMSE"),
+    "mae": phrase("MAE"),
+    "r2": phrase("R²"),
+    "slope": phrase("Slope"),
+    "ndcg": phrase("nDCG@k"),
+    "top10_found": phrase("Top 10% found"),
+    "top10_gain": phrase("Gain of the top 10%"),
 }
 ERROR_METRICS = ("rmse", "mae", "r2")
+IN_TRAITS_UNIT = ("rmse", "mae", "top10_gain")
 
 
 def top_count(n_lines: int) -> int:

@@ -79,7 +79,7 @@ def _verdict_in(
         r=r["value"],
         gain=gain,
         mean=mean,
-        scale=scale_in_words(transformation),
+        scale=Message("verdict.scale", scale=scale_in_words(transformation)),
     )
 
 
@@ -144,7 +144,7 @@ def _replay_verdict(
         where=where,
         model=title,
         gain=_better_or_worse(row["gain"]),
-        scale=scale_in_words(transformation),
+        scale=Message("verdict.scale", scale=scale_in_words(transformation)),
         lead=_against_reference(row) or (),
         r=r,
         low=low,

@@ -96,7 +96,8 @@ class KernelSum(Refitted, KernelModel):
         if not self.learned["converged"]:
             notes.append(Message("model.kernel_weights_not_converged"))
         if left_out:
-            notes.append(Message("model.kernels_left_out", kernels=left_out))
+            names = [Message("model.kernel", name=name) for name in left_out]
+            notes.append(Message("model.kernels_left_out", kernels=names))
         return replace(self.report, variances=variances, notes=tuple(notes))
 
 
