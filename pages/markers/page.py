@@ -22,7 +22,7 @@ TABS = {
     phrase("Block importance"): scans.importance,
     phrase("A block"): blocks.one_block,
     phrase("Genes"): genes.candidate_genes,
-    phrase("Linkage"): linkage,
+    phrase("Linkage disequilibrium"): linkage,
     phrase("For prediction"): offer_comparison,
 }
 

@@ -110,7 +110,7 @@ def genome_map(fit: FitResult) -> None:
         meaning = tr("Saliency is how far a marker moves the prediction, over lines and networks.")
     plot(figures.along_the_genome(weights, "weight", label), kind)
     st.caption(meaning + " " + tr("It shows what they use, not causes."))
-    _downloads(fit, weights.assign(kind=code_word(kind)), code_word(kind))
+    _downloads(fit, weights, code_word(kind))
 
 
 def correlations(fit: FitResult) -> None:

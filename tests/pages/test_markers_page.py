@@ -26,7 +26,7 @@ def test_a_finding_becomes_a_rule_a_fixed_effect_and_a_comparison(project):
     create_shortlist(project, "List", shortlist_spec(project, tables, traits=("yield",)))
     labelled(visit("markers").button, "Start").click().run()
     run_job(project.workspace.queue, project.jobs()[0])
-    for tab in ("Block importance", "Genes", "Linkage"):
+    for tab in ("Block importance", "Genes", "Linkage disequilibrium"):
         assert labelled(on_tab(tab).tabs, tab).children
 
     labelled(on_tab("A block").button, "Must carry").click().run()
