@@ -10,6 +10,7 @@ from pages.common.menu_roles import set_menu_roles
 from pages.common.messages import guarded
 from pages.common.routes import ASSETS, menu
 from pages.common.session import project_picker
+from pages.common.typed_decimals import accept_decimal_commas
 from pages.common.visitor import admit
 from pages.lines.finder import line_finder
 
@@ -22,6 +23,7 @@ def show_chosen_page() -> None:
     chosen = st.navigation(menu(), expanded=True)
     st.set_page_config(page_title=f"{chosen.title} · Winnow")
     translate_frame()
+    accept_decimal_commas()
     language_picker()
     admit()
     with guarded():
