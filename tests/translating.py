@@ -63,7 +63,7 @@ def _of_glossary(path):
 
 def _of_lessons(path):
     for lesson in tomllib.loads(_read(path)).values():
-        labels = [control["label"] for control in lesson["controls"].values()]
+        labels = [text for own in lesson["controls"].values() for text in (own["label"], *own.get("options", ()))]
         texts = [lesson["title"], lesson["text"], *labels, lesson["question"], *lesson["answers"], *lesson["feedback"]]
         yield from [("", (text,)) for text in texts]
 

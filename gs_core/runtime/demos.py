@@ -10,7 +10,7 @@ from gs_core.atomic import appearing
 from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import PARENT
 from gs_core.features.common.parallel.settings import Workers
-from gs_core.features.common.table_words import example_word, with_code_words, with_column_words
+from gs_core.features.common.table_words import example_word, with_code_words, with_column_words, with_example_words
 from gs_core.features.data import (
     SITE_READERS,
     DataSpec,
@@ -62,7 +62,7 @@ def _fill(project: Project, name: str) -> None:
     demo = DEMOS[name]
     tables = demo.tables()
     for kind in tables.keys() & {"phenotypes", "plants", "true_values"}:
-        tables[kind] = _in_readers_words(tables[kind])
+        tables[kind] = with_example_words(tables[kind])
     if isinstance(demo, CaneDemo):
         for kind in ("phenotypes", "plants"):
             tables[kind] = with_column_words(with_code_words(tables[kind]))
@@ -102,12 +102,6 @@ def _fill(project: Project, name: str) -> None:
     else:
         slower = _prediction(data, "yield", ("dual-attention", "reaction-norm"), "new-years")
     project.launch(slower)
-
-
-def _in_readers_words(table: pd.DataFrame) -> pd.DataFrame:
-    """Translate the traits' names and classes, so that a demo's files are like those of the reader's own programme."""
-    texts = {name: cells.map(example_word, na_action="ignore") for name, cells in table.select_dtypes("str").items()}
-    return table.assign(**texts).rename(columns=example_word)
 
 
 def _csv(kind: str, table: pd.DataFrame) -> bytes:

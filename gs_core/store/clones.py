@@ -11,7 +11,7 @@ import pandas as pd
 from filelock import FileLock
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.clones import (
     Abilities,
     ChosenPlants,
@@ -91,7 +91,9 @@ class Progeny:
     def title(self) -> str:
         """The name of these records in lists."""
         trial_set = trial_set_of(spec_of(self.run))
-        title = f"{self.trait}, {'families' if self.run.kind == 'families' else 'lines'}"
+        title = tr("{trait}, lines", trait=self.trait)
+        if self.run.kind == "families":
+            title = tr("{trait}, families", trait=self.trait)
         return f"{title} ({trial_set.name})" if trial_set else title
 
 
@@ -142,11 +144,11 @@ def clone_tables(project: Project, files: Files | None = None) -> dict[str, pd.D
     dataset = all_records(present, history.files)
     tables = {}
     if origins(present.facts):
-        tables["Register of clones"] = register_table(present.facts, dataset)
+        tables[tr("Register of clones")] = register_table(present.facts, dataset)
     for name, funnel in funnels(dataset, present.facts).items():
-        tables[f"{name} by stage"] = funnel.overall()
-        tables[f"{name} by family"] = funnel.by_family()
-        tables[f"{name} by parent"] = funnel.by_parent()
+        tables[tr("{members:term} by stage", members=name)] = funnel.overall()
+        tables[tr("{members:term} by family", members=name)] = funnel.by_family()
+        tables[tr("{members:term} by parent", members=name)] = funnel.by_parent()
     tables |= _ability_tables(Staleness(project, present), history.files)
     return {heading: table for heading, table in tables.items() if len(table)}
 
@@ -162,11 +164,11 @@ def _ability_tables(staleness: Staleness, files: Files) -> dict[str, pd.DataFram
             abilities = abilities_of(project, progeny, files)
             if run := prediction_beside(staleness, progeny):
                 abilities = with_markers(abilities, project.result(run, PredictionResult))
-            notes = pd.DataFrame({"Note": [note.worded("page") for note in abilities.notes]})
-            parts.setdefault("Combining ability of parents", {})[progeny.title] = abilities.parent_table()
-            parts.setdefault("Combining ability of crosses", {})[progeny.title] = abilities.cross_table()
-            parts.setdefault("Notes on combining ability", {})[progeny.title] = notes
+            notes = pd.DataFrame({tr("Note"): [note.worded("page") for note in abilities.notes]})
+            parts.setdefault(tr("Combining ability of parents"), {})[progeny.title] = abilities.parent_table()
+            parts.setdefault(tr("Combining ability of crosses"), {})[progeny.title] = abilities.cross_table()
+            parts.setdefault(tr("Notes on combining ability"), {})[progeny.title] = notes
     return {
-        heading: pd.concat(by_trait, names=["Trait"]).reset_index("Trait").reset_index(drop=True)
+        heading: pd.concat(by_trait, names=[tr("Trait")]).reset_index(tr("Trait")).reset_index(drop=True)
         for heading, by_trait in parts.items()
     }

@@ -4,19 +4,21 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message, tr
-from gs_core.features.trials import FitSummary
+from gs_core.features.trials import FitSummary, formula_in_words, term_word
 from pages.common.display import show_table
 from pages.common.messages import for_page
 
 
 def fit_view(fit: FitSummary, save_as: str = "") -> None:
     """Show a fit's formula, its variance components, and how REML went."""
-    st.code(fit.model.replace("; ", "\n"), language=None, wrap_lines=True)
+    st.code(formula_in_words(fit.model), language=None, wrap_lines=True)
     table = pd.DataFrame({"variance": fit.variances, "se": fit.standard_errors}, dtype=float)
     number = st.column_config.NumberColumn
     columns = {"variance": number(tr("Variance"), format="%.5g"), "se": number(tr("Standard error"), format="%.3g")}
     show_table(
-        table.rename_axis("term").reset_index(), {"term": tr("Term"), **columns}, save_as=save_as or tr("variances")
+        table.rename(term_word).rename_axis("term").reset_index(),
+        {"term": tr("Term"), **columns},
+        save_as=save_as or tr("variances"),
     )
     steps = Message("reml.steps", count=fit.iterations)
     records = Message("count.records", count=fit.records)
@@ -28,5 +30,7 @@ def fit_view(fit: FitSummary, save_as: str = "") -> None:
         st.warning(for_page(warning), icon=":material/warning:")
     if (table["variance"] == 0).any():
         remarks.append(Message("reml.zero_is_normal"))
-    remarks += [Message("term.left_out_because", term=term, reason=reason) for term, reason in fit.left_out.items()]
+    remarks += [
+        Message("term.left_out_because", term=term_word(term), reason=reason) for term, reason in fit.left_out.items()
+    ]
     st.caption(" ".join(for_page(remark) for remark in remarks))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from pages.common.glossary import explain
 from pages.common.options import choice_in_address
 from pages.learning.exercises import pick_plants, programme_exercise
@@ -11,11 +12,11 @@ from pages.learning.terms import glossary_view
 SEED_DIGITS = 6
 LAST_SEED = "last class seed"
 
-st.title("Learn", anchor=False)
-titles = {key: f"{number}. {lesson.title}" for number, (key, lesson) in enumerate(LESSONS.items(), start=1)}
-titles["picking"] = "Exercise: pick the plants yourself"
-titles["programme"] = "Exercise: run a programme"
-titles["glossary"] = "Glossary"
+st.title(tr("Learn"), anchor=False)
+titles = {key: f"{number}. {tr(lesson.title)}" for number, (key, lesson) in enumerate(LESSONS.items(), start=1)}
+titles["picking"] = tr("Exercise: pick the plants yourself")
+titles["programme"] = tr("Exercise: run a programme")
+titles["glossary"] = tr("Glossary")
 keys = list(titles)
 
 # The address holds the lesson and the seed, so that a trainer's link gives a class the same lesson and plants.
@@ -25,9 +26,9 @@ if linked_seed.isdecimal() and len(linked_seed) <= SEED_DIGITS:
     st.session_state[LAST_SEED] = int(linked_seed)
 st.session_state["class seed"] = st.session_state.get(LAST_SEED, 1)
 with st.container(horizontal=True):
-    chosen = choice_in_address("Lesson", titles, "lesson", format_func=titles.__getitem__)
+    chosen = choice_in_address(tr("Lesson"), titles, "lesson", format_func=titles.__getitem__)
     seed = st.number_input(
-        "Class number",
+        tr("Class number"),
         0,
         10**SEED_DIGITS - 1,
         help=explain("Class number"),
@@ -49,7 +50,7 @@ else:
 if chosen != keys[-1]:
     following = keys[keys.index(chosen) + 1]
     footer.button(
-        f"Next: {titles[following]}",
+        tr("Next: {lesson}", lesson=titles[following]),
         icon=":material/arrow_forward:",
         on_click=st.query_params.update,
         args=[{"lesson": following}],

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.advancement import all_steps, next_stage, stages_of, standing_records, under_stages
 from gs_core.features.clones.register import origins, present_parents, promotions_of, untested_promotions
 from gs_core.features.data import DROPPED_STATUS, Dataset, Decision, Facts, family_stage, parents_of_families
 
-SCORED = "Plants scored"
-PROMOTED = "Promoted"
-TESTED = "Tested"
-WAITING = "Waiting"
+SCORED = phrase("Plants scored")
+PROMOTED = phrase("Promoted")
+TESTED = phrase("Tested")
+WAITING = phrase("Waiting")
 MOST_YEARS = 5
 ANCESTRY = ["family", "mother", "father"]
 Decisions = dict[str, tuple[Decision, int | None]]
@@ -39,25 +39,25 @@ class Funnel:
     def overall(self) -> pd.DataFrame:
         """Give a row for each step: how many reached it, their rate, and how many wait there."""
         reached, waiting, rates = self._counts(self.members.assign(group=""))
-        columns = {"Reached": reached.iloc[0], "Went on (%)": rates.iloc[0], WAITING: waiting.iloc[0]}
-        return pd.DataFrame(columns).loc[self.steps].reset_index(names="Step")
+        columns = {tr("Reached"): reached.iloc[0], tr("Went on (%)"): rates.iloc[0], tr(WAITING): waiting.iloc[0]}
+        return pd.DataFrame(columns).loc[self.steps].reset_index(names=tr("Step"))
 
     def by_family(self) -> pd.DataFrame:
         """Give a row for each family, with those first whose members took the most steps together."""
         members = self.members[self.members["family"] != ""]
-        return self._by("Family", members.assign(group=members["family"]))
+        return self._by(tr("Family"), members.assign(group=members["family"]))
 
     def by_parent(self) -> pd.DataFrame:
         """Give a row for each parent. An offspring counts for both of its parents, and once for a selfed one."""
         members = self.members
         crossed = members[members["father"] != members["mother"]]
         sides = pd.concat([members.assign(group=members["mother"]), crossed.assign(group=crossed["father"])])
-        return self._by("Parent", sides[sides["group"] != ""].reset_index(drop=True))
+        return self._by(tr("Parent"), sides[sides["group"] != ""].reset_index(drop=True))
 
     def _by(self, heading: str, members: pd.DataFrame) -> pd.DataFrame:
         reached, waiting, rates = self._counts(members)
         rates = rates.rename(columns=lambda step: f"{step} (%)")
-        table = reached.assign(**{WAITING: waiting.sum(axis=1)}).join(rates)
+        table = reached.assign(**{tr(WAITING): waiting.sum(axis=1)}).join(rates)
         steps_taken = reached.iloc[:, 1:].sum(axis=1).sort_values(ascending=False, kind="stable")
         return table.loc[steps_taken.index].reset_index(names=heading)
 
@@ -81,11 +81,11 @@ def funnels(dataset: Dataset, facts: Facts) -> dict[str, Funnel]:
     decisions = _last_decisions(facts)
     found = {}
     if facts.clones:
-        found["Clones"] = _of_clones(dataset, facts, tests, decisions)
+        found[phrase("Clones")] = _of_clones(dataset, facts, tests, decisions)
     entry_types = dataset.phenotypes.lines["entry_type"].reindex(tests.index)
     others = tests[(entry_types == CANDIDATE) & ~tests.index.isin([clone.line for clone in origins(facts)])]
     if len(others):
-        found["Lines"] = _of_lines(dataset, facts, others, decisions)
+        found[phrase("Lines")] = _of_lines(dataset, facts, others, decisions)
     return found
 
 
@@ -163,7 +163,7 @@ def _of_clones(dataset: Dataset, facts: Facts, tests: pd.DataFrame, decisions: D
     left = parents_of_families(list(n_left), dataset.phenotypes, dataset.pedigree)
     left.update(members.groupby("family")[["mother", "father"]].first())
     left = left.assign(family=left.index, count=list(n_left.values()), reached=0, is_waiting=False)
-    steps = [SCORED, PROMOTED, TESTED, *_named(all_steps(stages_of(facts))[3:])]
+    steps = [tr(SCORED), tr(PROMOTED), tr(TESTED), *_named(all_steps(stages_of(facts))[3:])]
     return _funnel(steps, pd.concat([members.assign(count=1), left]), [], fewest_steps=3)
 
 
@@ -190,14 +190,14 @@ def _of_lines(dataset: Dataset, facts: Facts, tests: pd.DataFrame, decisions: De
     is_dropped = tests.index.map(facts.statuses) == DROPPED_STATUS
     reached = tests["years"].map(len).clip(1, MOST_YEARS).astype(int) - 1
     members = members.assign(reached=reached, is_waiting=tests["is_current"] & ~is_dropped)
-    steps = [TESTED, *(f"Year {number}" for number in range(2, MOST_YEARS + 1))]
+    steps = [tr(TESTED), *(tr("Year {number}", number=number) for number in range(2, MOST_YEARS + 1))]
     return _funnel(steps, members, notes, fewest_steps=2)
 
 
 def _named(stages: list[str]) -> list[str]:
     """Keep the breeder's stages from clashing with the tables' other headings."""
-    taken = (SCORED, PROMOTED, TESTED, WAITING, "Family", "Parent")
-    return [f"{stage} (stage)" if stage in taken else stage for stage in stages]
+    taken = (tr(SCORED), tr(PROMOTED), tr(TESTED), tr(WAITING), tr("Family"), tr("Parent"))
+    return [tr("{stage} (stage)", stage=stage) if stage in taken else stage for stage in stages]
 
 
 def _funnel(steps: list[str], members: pd.DataFrame, notes: list[Message], fewest_steps: int) -> Funnel:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset, Files, load_dataset, parents_of_families, whole_family_plots
@@ -20,7 +20,7 @@ from gs_core.methods.trials.terms import group_codes
 from gs_core.methods.trials.transformation import Transformation
 
 SIDES = ["mother", "father"]
-FROM_MARKERS = "Half the GEBV"
+FROM_MARKERS = phrase("Half the GEBV")
 # If the pedigree lists more untested sibs than this share, the tested ones were probably chosen.
 MOST_UNTESTED = 0.2
 
@@ -40,18 +40,24 @@ class Abilities:
     def parent_table(self) -> pd.DataFrame:
         """Tabulate the parents under readable headings, the best first."""
         table = self.fit.parents
-        headings = {"parent": "Parent", "gca": "GCA", "se": "SE", "reliability": "Reliability", "crosses": "Crosses"}
-        headings["progeny"] = "Families" if self.of_families else "Progeny"
+        headings = {
+            "parent": tr("Parent"),
+            "gca": tr("GCA"),
+            "se": tr("SE"),
+            "reliability": tr("Reliability"),
+            "crosses": tr("Crosses"),
+        }
+        headings["progeny"] = tr("Families") if self.of_families else tr("Progeny")
         if self.from_markers is not None:
-            table = table.assign(**{FROM_MARKERS: table["parent"].map(self.from_markers)})
+            table = table.assign(**{tr(FROM_MARKERS): table["parent"].map(self.from_markers)})
         return self._best_first(table, 2 * table["gca"]).rename(columns=headings)
 
     def cross_table(self) -> pd.DataFrame:
         """Tabulate the crosses under readable headings, the best first. It has SCA only if that could be estimated."""
         table = self._best_first(self.fit.crosses, self.fit.crosses["expected"]).dropna(axis=1, how="all")
-        headings = {"mother": "Mother", "father": "Father", "expected": "Cross effect", "sca": "SCA"}
-        headings |= {"se": "SE of SCA", "reliability": "Reliability of SCA"}
-        return table.rename(columns=headings | {"progeny": "Families" if self.of_families else "Progeny"})
+        headings = {"mother": tr("Mother"), "father": tr("Father"), "expected": tr("Cross effect"), "sca": tr("SCA")}
+        headings |= {"se": tr("SE of SCA"), "reliability": tr("Reliability of SCA")}
+        return table.rename(columns=headings | {"progeny": tr("Families") if self.of_families else tr("Progeny")})
 
     def _best_first(self, table: pd.DataFrame, deviations: pd.Series) -> pd.DataFrame:
         merits = self.target.merits(self.fit.mean + deviations)

@@ -6,8 +6,10 @@ from datetime import datetime
 
 import pandas as pd
 
+from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.domain.plants import FIELD_LABELS
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import (
     DROPPED_STATUS,
     Clone,
@@ -18,8 +20,6 @@ from gs_core.features.data import (
     Statement,
     parents_of_families,
 )
-
-PLANT_HEADINGS = {label: label.capitalize() for label in FIELD_LABELS if label != "family"} | {"line": "Plant's name"}
 
 
 @dataclass(frozen=True)
@@ -98,22 +98,27 @@ def present_parents(clones: Sequence[CloneOrigin], dataset: Dataset) -> pd.DataF
     return table
 
 
+def _plant_headings() -> dict[str, str]:
+    """The headings of the labels that say which plant a clone came from."""
+    return {label: column_heading(label) for label in FIELD_LABELS if label != "family"} | {"line": tr("Plant's name")}
+
+
 def register_table(facts: Facts, dataset: Dataset) -> pd.DataFrame:
     """Tabulate the register under readable headings, without the columns that are empty throughout."""
     clones = origins(facts)
     parents = present_parents(clones, dataset)
     columns = {
-        "Clone": [clone.line for clone in clones],
-        "Numbered as": [clone.number if clone.number != clone.line else "" for clone in clones],
-        "Family": [clone.family for clone in clones],
-        "Mother": parents["mother"],
-        "Father": parents["father"],
-        **{heading: [clone.plant.get(label, "") for clone in clones] for label, heading in PLANT_HEADINGS.items()},
-        "Records": [clone.source for clone in clones],
-        "Promotion": [clone.promotion for clone in clones],
-        "Promoted by": [clone.who for clone in clones],
-        "Promoted on": [f"{clone.when:%Y-%m-%d %H:%M}" for clone in clones],
-        "Withdrawn": [clone.withdrawn for clone in clones],
+        tr("Clone"): [clone.line for clone in clones],
+        tr("Numbered as"): [clone.number if clone.number != clone.line else "" for clone in clones],
+        tr("Family"): [clone.family for clone in clones],
+        tr("Mother"): parents["mother"],
+        tr("Father"): parents["father"],
+        **{heading: [clone.plant.get(label, "") for clone in clones] for label, heading in _plant_headings().items()},
+        tr("Records"): [clone.source for clone in clones],
+        tr("Promotion"): [clone.promotion for clone in clones],
+        tr("Promoted by"): [clone.who for clone in clones],
+        tr("Promoted on"): [f"{clone.when:%Y-%m-%d %H:%M}" for clone in clones],
+        tr("Withdrawn"): [clone.withdrawn for clone in clones],
     }
     table = pd.DataFrame(columns)
     return table.loc[:, (table != "").any()] if clones else table
@@ -122,8 +127,8 @@ def register_table(facts: Facts, dataset: Dataset) -> pd.DataFrame:
 def preview_table(clones: Sequence[Clone]) -> pd.DataFrame:
     """Tabulate the clones of a proposed promotion, without the columns that are empty throughout."""
     rows = [
-        {"Clone": clone.number, "Family": clone.family, "Mother": clone.mother, "Father": clone.father}
-        | {heading: clone.labels.get(label, "") for label, heading in PLANT_HEADINGS.items()}
+        {tr("Clone"): clone.number, tr("Family"): clone.family, tr("Mother"): clone.mother, tr("Father"): clone.father}
+        | {heading: clone.labels.get(label, "") for label, heading in _plant_headings().items()}
         for clone in clones
     ]
     table = pd.DataFrame(rows)

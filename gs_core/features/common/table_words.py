@@ -37,6 +37,12 @@ def example_word(name: str) -> str:
     return tr_as("example", name)
 
 
+def with_example_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Translate the traits' names and classes in a simulated table, so that it is like one of the reader's own."""
+    texts = {name: cells.map(example_word, na_action="ignore") for name, cells in table.select_dtypes("str").items()}
+    return table.assign(**texts).rename(columns=example_word)
+
+
 def with_code_words(table: pd.DataFrame) -> pd.DataFrame:
     """Give the table with the codes in its cells translated."""
     if reader() == ENGLISH:

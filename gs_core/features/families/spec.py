@@ -66,7 +66,7 @@ class FamiliesSpec:
         if self.optimum is not None:
             parts.append(tr("nearest to {optimum:g}", optimum=self.optimum))
         if self.transformation != "none":
-            parts.append(tr("on the scale of {scale:term}", scale=DESCRIPTIONS[self.transformation]))
+            parts.append(tr("on the scale of {scale}", scale=DESCRIPTIONS[self.transformation]))
         if not self.screened:
             parts.append(tr("all records as typed"))
         elif self.kept:

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from gs_core.domain.context import Context
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.features.learning.engines import SMALL_NETWORK, blups, correlation, gebvs
 from gs_core.features.learning.result import Finding
 from gs_core.methods.selection.plants.selector import METHODS, train_selector
@@ -40,7 +40,9 @@ def breeders_equation(generator: Random, heritability: float, kept: float) -> Fi
     _, truth = _families(generator, n_families=25, size=20)
     records = observe(truth, heritability, generator)
     is_kept = records.rank(ascending=False) <= kept / 100 * len(records)
-    points = pd.DataFrame({"series": is_kept.map({False: "Discarded", True: "Kept"}), "x": records, "y": truth})
+    points = pd.DataFrame(
+        {"series": is_kept.map({False: phrase("Discarded"), True: phrase("Kept")}), "x": records, "y": truth}
+    )
     differential = records[is_kept].mean() - records.mean()
     sentence = Message(
         "lesson.response",
@@ -49,7 +51,9 @@ def breeders_equation(generator: Random, heritability: float, kept: float) -> Fi
         expected=heritability * differential,
         realised=truth[is_kept].mean(),
     )
-    return Finding("points", points.sort_values("series"), "What the field showed", "True value", sentence)
+    return Finding(
+        "points", points.sort_values("series"), phrase("What the field showed"), phrase("True value"), sentence
+    )
 
 
 def shrinkage(generator: Random, few_plots: int, heritability: float) -> Finding:
@@ -62,15 +66,17 @@ def shrinkage(generator: Random, few_plots: int, heritability: float) -> Finding
     for _ in range(12):
         truth = generator.normal(size=len(plots))
         means = truth + generator.normal(0, np.sqrt(error_variance / plots))
-        for method, values in (("Plain means", means), ("BLUP", blups(means, plots, error_variance))):
+        for method, values in ((phrase("Plain means"), means), (phrase("BLUP"), blups(means, plots, error_variance))):
             top = np.argsort(-values)[:10]
-            points.append(("Promised", method, values[top].mean()))
-            points.append(("True", method, truth[top].mean()))
+            points.append((phrase("Promised"), method, values[top].mean()))
+            points.append((phrase("True"), method, truth[top].mean()))
         shares_with_few_plots.append(np.mean(np.argsort(-means)[:10] < group_size))
     sentence = Message(
         "lesson.shrinkage", plots=Message("count.plots", count=few_plots), share=np.mean(shares_with_few_plots)
     )
-    return Finding("bars", _averaged(points), "Top ten, chosen by", "Their mean, over 12 trials", sentence)
+    return Finding(
+        "bars", _averaged(points), phrase("Top ten, chosen by"), phrase("Their mean, over 12 trials"), sentence
+    )
 
 
 def winners(generator: Random, lines: int, locations: int, year_share: float) -> Finding:
@@ -89,9 +95,9 @@ def winners(generator: Random, lines: int, locations: int, year_share: float) ->
         for values in (first, second, truth)
     )
     points: list[Point] = [
-        ("Seen in the field", "The year it won", first_lead),
-        ("Seen in the field", "The next year", second_lead),
-        ("True", "Its true lead", true_lead),
+        (phrase("Seen in the field"), phrase("The year it won"), first_lead),
+        (phrase("Seen in the field"), phrase("The next year"), second_lead),
+        (phrase("True"), phrase("Its true lead"), true_lead),
     ]
     sentence = Message(
         "lesson.winners",
@@ -100,7 +106,7 @@ def winners(generator: Random, lines: int, locations: int, year_share: float) ->
         again=np.mean(second.argmax(axis=1) == winner),
         best=np.mean(truth.argmax(axis=1) == winner),
     )
-    return Finding("bars", _averaged(points), "", f"The winner's lead, over {n_programmes} programmes", sentence)
+    return Finding("bars", _averaged(points), "", phrase("The winner's lead, over 400 programmes"), sentence)
 
 
 def families_first(generator: Random, heritability: float, plots: int) -> Finding:
@@ -114,18 +120,18 @@ def families_first(generator: Random, heritability: float, plots: int) -> Findin
         truth = family_effects[:, None] + generator.normal(0, 0.5**0.5, (n_families, family_size))
         looks = truth + generator.normal(0, (1 / heritability - 1) ** 0.5, truth.shape)
         best_looking = np.argsort(-looks, axis=None)[:n_kept]
-        points.append(("True gain", "Mass selection", truth.ravel()[best_looking].mean()))
+        points.append((phrase("True gain"), phrase("Mass selection"), truth.ravel()[best_looking].mean()))
 
         family_means = truth.mean(axis=1) + generator.normal(0, plots**-0.5, n_families)
         family_blups = pd.Series(blups(family_means, np.full(n_families, plots), 2.0)).sort_values(ascending=False)
         if family_blups.max() > 0:
             quota = quotas(family_blups, QuotaRule(top_share=0.2, total=n_kept)).sort_index().to_numpy()
             rank_in_family = (-looks).argsort().argsort()
-            points.append(("True gain", "BLUPIS", truth[rank_in_family < quota[:, None]].mean()))
+            points.append((phrase("True gain"), phrase("BLUPIS"), truth[rank_in_family < quota[:, None]].mean()))
     table = _averaged(points)
     winner = table.loc[table["y"].idxmax(), "x"]
     sentence = Message("lesson.family_selection", n_kept=n_kept, n_plants=n_families * family_size, winner=winner)
-    return Finding("bars", table, "", "True gain, over 12 trials", sentence)
+    return Finding("bars", table, "", phrase("True gain, over 12 trials"), sentence)
 
 
 def relatives(generator: Random, markers: int, heritability: float) -> Finding:
@@ -139,7 +145,7 @@ def relatives(generator: Random, markers: int, heritability: float) -> Finding:
     by_gblup = gebvs(genotypes_of([lines], markers), records)[~is_tested]
     points = pd.concat(
         pd.DataFrame({"series": method, "x": predicted, "y": untested_truth})
-        for method, predicted in (("Family mean", by_family), ("GBLUP", by_gblup))
+        for method, predicted in ((phrase("Family mean"), by_family), (phrase("GBLUP"), by_gblup))
     )
 
     def within_families(values: pd.Series) -> pd.Series:
@@ -152,7 +158,7 @@ def relatives(generator: Random, markers: int, heritability: float) -> Finding:
         r_gblup=correlation(by_gblup, untested_truth),
         r_among_sibs=among_sibs,
     )
-    return Finding("points", points, "Predicted", "True value", sentence)
+    return Finding("points", points, phrase("Predicted"), phrase("True value"), sentence)
 
 
 @dataclass(frozen=True)
@@ -168,11 +174,14 @@ class _Scenario:
 
 # For each driver of accuracy, its scenarios by their place on the x axis.
 DRIVERS: dict[str, dict[object, _Scenario]] = {
-    "Training lines": {n: _Scenario(training_lines=n) for n in (25, 50, 100, 200, 300)},
-    "Markers": {n: _Scenario(markers=n) for n in (7, 20, 60, 180, N_MARKERS)},
-    "Relatedness": {"No sibs tested": _Scenario(sibs_tested=False), "Sibs tested": _Scenario(sibs_tested=True)},
-    "Heritability": {h2: _Scenario(heritability=h2) for h2 in (0.1, 0.2, 0.4, 0.6, 0.8)},
-    "Generations": {n: _Scenario(generations=n) for n in (0, 1, 2, 4, 6)},
+    phrase("Training lines"): {n: _Scenario(training_lines=n) for n in (25, 50, 100, 200, 300)},
+    phrase("Markers"): {n: _Scenario(markers=n) for n in (7, 20, 60, 180, N_MARKERS)},
+    phrase("Relatedness"): {
+        phrase("No sibs tested"): _Scenario(sibs_tested=False),
+        phrase("Sibs tested"): _Scenario(sibs_tested=True),
+    },
+    phrase("Heritability"): {h2: _Scenario(heritability=h2) for h2 in (0.1, 0.2, 0.4, 0.6, 0.8)},
+    phrase("Generations"): {n: _Scenario(generations=n) for n in (0, 1, 2, 4, 6)},
 }
 
 
@@ -189,10 +198,12 @@ def drivers(generator: Random, vary: str) -> Finding:
             parents = generator.permutation(len(generations[-1].alleles))[:30]
             generations.append(generations[-1].crossed(parents, 5, generator))
         for x, scenario in scenarios.items():
-            points.append(("Accuracy", x, _accuracy(scenario, generations, truth, noise, shuffled)))
+            points.append((phrase("Accuracy"), x, _accuracy(scenario, generations, truth, noise, shuffled)))
     table = _averaged(points)
     sentence = Message("lesson.accuracy", first=table["y"].iloc[0], last=table["y"].iloc[-1])
-    return Finding("bars" if vary == "Relatedness" else "lines", table, vary, "Correlation with the truth", sentence)
+    return Finding(
+        "bars" if vary == "Relatedness" else "lines", table, vary, phrase("Correlation with the truth"), sentence
+    )
 
 
 def _accuracy(
@@ -224,7 +235,7 @@ def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
     table = _averaged(_pooling_families(generator, family_gap) + _picking_markers(generator, picked))
     pooled, within_families, leaked, _ = table["y"]
     sentence = Message("lesson.flattery", pooled=pooled, within_families=within_families, leaked=leaked)
-    return Finding("bars", table, "", "Predictive ability (r)", sentence)
+    return Finding("bars", table, "", phrase("Predictive ability (r)"), sentence)
 
 
 def _pooling_families(generator: Random, family_gap: float) -> list[Point]:
@@ -239,8 +250,8 @@ def _pooling_families(generator: Random, family_gap: float) -> list[Point]:
         records = observe(truth, 0.5, generator) + family_gap * generator.normal(size=n_families)[family]
         predicted = gebvs(genotypes, records[~is_test])
         by_family = [correlation(predicted[sibs.index], sibs) for _, sibs in records[is_test].groupby(family)]
-        points.append(("A real trait", "Pooled", correlation(predicted[is_test], records[is_test])))
-        points.append(("A real trait", "Within families", float(np.mean(by_family))))
+        points.append(("A real trait", phrase("Pooled"), correlation(predicted[is_test], records[is_test])))
+        points.append(("A real trait", phrase("Within families"), float(np.mean(by_family))))
     return points
 
 
@@ -250,7 +261,10 @@ def _picking_markers(generator: Random, n_picked: int) -> list[Point]:
     genotypes = genotypes_of([Generation.of_founders(n_lines, generator)])
     calls = genotypes.dosages.astype(float)
     is_test = np.arange(n_lines) < 60
-    lines_seen = {"Markers picked on all lines": np.full(n_lines, True), "Picked on training lines": ~is_test}
+    lines_seen = {
+        phrase("Markers picked on all lines"): np.full(n_lines, True),
+        phrase("Picked on training lines"): ~is_test,
+    }
     points: list[Point] = []
     for _ in range(3):
         noise = pd.Series(generator.normal(size=n_lines), genotypes.line_index)
@@ -259,7 +273,7 @@ def _picking_markers(generator: Random, n_picked: int) -> list[Point]:
             strengths = np.abs(covariances) / (calls[is_seen].std(axis=0) + 1e-9)
             strongest = [genotypes.markers[column] for column in np.argsort(-strengths, kind="stable")[:n_picked]]
             predicted = gebvs(genotypes.at_markers(strongest), noise[~is_test])
-            points.append(("Pure noise", name, correlation(predicted[is_test], noise[is_test])))
+            points.append((phrase("Pure noise"), name, correlation(predicted[is_test], noise[is_test])))
     return points
 
 
@@ -277,13 +291,16 @@ def weather_map(generator: Random, trials: int, persistence: float) -> Finding:
     yields = np.outer(sensitivities, heat[:, HOT_WEEK - 1]) + generator.normal(0, 2, (n_lines, trials))
     yields -= yields.mean(axis=0)
     points: list[Point] = []
-    for name, weather in (("Real weather", heat), ("Weather shuffled among the trials", generator.permutation(heat))):
+    for name, weather in (
+        (phrase("Real weather"), heat),
+        (phrase("Weather shuffled among the trials"), generator.permutation(heat)),
+    ):
         explained = ((yields @ weather) ** 2).sum(axis=0) ** 2
         points += [(name, week, share) for week, share in enumerate(explained / explained.sum(), start=1)]
     table = _averaged(points)
     real_peak, shuffled_peak = table.loc[table.groupby("series", sort=False)["y"].idxmax(), "x"]
     sentence = Message("lesson.attention", week=HOT_WEEK, real_peak=real_peak, shuffled_peak=shuffled_peak)
-    return Finding("lines", table, "Week of the season", "Share of the map", sentence)
+    return Finding("lines", table, phrase("Week of the season"), phrase("Share of the map"), sentence)
 
 
 def networks(generator: Random, plants: int, rule: str) -> Finding:
@@ -299,12 +316,12 @@ def networks(generator: Random, plants: int, rule: str) -> Finding:
     points: list[Point] = []
     for method, title in METHODS.items():
         is_wrong = (selector.probabilities(traits, method) > 0.5) != decisions
-        points.append(("Plants trained on", title, 100 * is_wrong[:plants].mean()))
-        points.append(("New plants", title, 100 * is_wrong[plants:].mean()))
+        points.append((phrase("Plants trained on"), title, 100 * is_wrong[:plants].mean()))
+        points.append((phrase("New plants"), title, 100 * is_wrong[plants:].mean()))
     table = _averaged(points)
     network_errors, regression_errors = table.loc[table["series"] == "New plants", "y"]
     sentence = Message("lesson.overfitting", network=network_errors, regression=regression_errors)
-    return Finding("bars", table, "", "Wrong decisions (%)", sentence)
+    return Finding("bars", table, "", phrase("Wrong decisions (%)"), sentence)
 
 
 EXPERIMENTS: dict[str, Callable[..., Finding]] = {

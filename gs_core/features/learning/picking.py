@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import phrase
 from gs_core.features.learning.engines import SMALL_NETWORK
 from gs_core.methods.selection.plants.selector import train_selector
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
@@ -38,8 +39,8 @@ def picking_gains(plants: pd.DataFrame, picked: Collection[int]) -> pd.Series:
     """Return the true gain of the `picked` plants, of as many picked by the network, and of the best as many."""
     merit = plants["merit"] - plants["merit"].mean()
     picks = {
-        "You": list(picked),
-        "The network": plants["probability"].nlargest(len(picked)).index,
-        "The best possible": merit.nlargest(len(picked)).index,
+        phrase("You"): list(picked),
+        phrase("The network"): plants["probability"].nlargest(len(picked)).index,
+        phrase("The best possible"): merit.nlargest(len(picked)).index,
     }
     return pd.Series({picker: merit[chosen].mean() for picker, chosen in picks.items()})

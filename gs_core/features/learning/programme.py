@@ -8,11 +8,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import phrase
 from gs_core.features.learning.engines import blups, gebvs
 from gs_core.methods.simulation.programme import Generation, genotypes_of
 
 Method = Literal["phenotypic", "family", "genomic"]
-METHODS: dict[Method, str] = {"phenotypic": "On each line's own plot", "family": "Families first", "genomic": "Genomic"}
+METHODS: dict[Method, str] = {
+    "phenotypic": phrase("On each line's own plot"),
+    "family": phrase("Families first"),
+    "genomic": phrase("Genomic"),
+}
 N_FOUNDERS = 20
 CYCLES = 5
 FEWEST_PARENTS = 3

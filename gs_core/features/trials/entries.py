@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.traits import MORE
 from gs_core.features.data import Dataset, Facts, line_statuses
@@ -48,3 +49,13 @@ def all_traits_table(result: TrialsResult, records: Dataset, facts: Facts) -> pd
         for trait, entries in by_trait.items():
             table[prefix + trait] = table["entry"].map(entries.set_index("entry")[column])
     return table
+
+
+def all_traits_headings(result: TrialsResult) -> dict[str, str]:
+    """Give the reader's words for each trait's columns in `all_traits_table`."""
+    headings = {}
+    for trait in result.by_trait:
+        headings[VALUE + trait] = tr("value of {trait}", trait=trait)
+        headings[RELIABILITY + trait] = tr("reliability of {trait}", trait=trait)
+        headings[OVER_CHECKS + trait] = tr("over the checks in {trait}", trait=trait)
+    return headings

@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import tr
 from gs_core.features.common.style import DIVERGING, new_figure, plain
 
 MOST_TRIALS = 60
@@ -14,12 +15,12 @@ def field_map(plots: pd.DataFrame, column: str) -> go.Figure:
     """Map a column over one grid of plots. Trend and residuals are coloured about zero, and outliers are crossed."""
     spots = plots.dropna(subset=["x", "y", column]).groupby(["x", "y"], as_index=False)
     cells = spots.agg(z=(column, "mean"), line=("line", "first"), outlier=("outlier", "any"))
-    figure = new_figure("Column", "Row")
+    figure = new_figure(tr("Column"), tr("Row"))
     colours = {"colorscale": "Viridis"} if column == "value" else {"colorscale": DIVERGING, "cmid": 0}
     figure.update_layout(coloraxis=colours | {"colorbar": {"thickness": 10}}, showlegend=False)
     shared = {"x": cells["x"], "y": cells["y"], "text": cells["line"].map(plain), "name": ""}
     if cells["x"].nunique() * cells["y"].nunique() <= max(4 * len(cells), FEW_CELLS):
-        hover = "%{text}<br>row %{y}, column %{x}<br>%{z:.4g}"
+        hover = "%{text}<br>" + tr("row {row}, column {column}", row="%{y}", column="%{x}") + "<br>%{z:.4g}"
         figure.add_heatmap(**shared, z=cells["z"], coloraxis="coloraxis", hoverongaps=False, hovertemplate=hover)
     else:
         marker = {"color": cells["z"], "coloraxis": "coloraxis", "symbol": "square", "size": 5}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import DataSpec, Facts, carried_adjustment
 from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment
@@ -40,8 +41,8 @@ class TrialsSpec:
     def title(self) -> str:
         """The name of the run in lists."""
         if self.further:
-            return f"Trials of {len(self.adjustments)} traits"
-        return f"Trials of {self.trait}: {self.adjustment}"
+            return tr("Trials of {n_traits} traits", n_traits=len(self.adjustments))
+        return tr("Trials of {trait}: {adjustment}", trait=self.trait, adjustment=self.adjustment.description)
 
     @property
     def records(self) -> DataSpec:

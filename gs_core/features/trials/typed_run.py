@@ -65,7 +65,7 @@ def _fit(spec: TypedSpec, records: TypedRecords, monitor: Monitor) -> MixedFit:
         weights = records.values[spec.weights].to_numpy()
         if weights.min() <= 0:
             raise InputError(Message("typed.bad_weights", column=spec.weights, lowest=weights.min()))
-    on_step = partial(monitor.progress, 0.5, "Fitting the model")
+    on_step = partial(monitor.progress, 0.5, Message("stage.fitting_model"))
     fit = fit_model(records.values[spec.trait].to_numpy(), fixed, random, weights=weights, on_step=on_step)
     if spec.entry in fit.left_out:
         raise InputError(Message("typed.entry_left_out", entry=spec.entry, reason=fit.left_out[spec.entry]))

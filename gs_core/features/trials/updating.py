@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gs_core.domain.messages import tr
 from gs_core.features.analysis import Updating, standings_of
 from gs_core.features.data import Present, carried_adjustment
 from gs_core.features.trials.result import TrialsResult
@@ -26,7 +27,9 @@ def _standings(result: TrialsResult) -> pd.DataFrame:
     standings = []
     for trait, of_trait in result.by_trait.items():
         candidates = of_trait.entries.dropna(subset="blup")
-        standings.append(standings_of(f"{trait}, highest first", candidates["entry"], candidates["blup"]))
+        standings.append(
+            standings_of(tr("{trait}, highest first", trait=trait), candidates["entry"], candidates["blup"])
+        )
     return pd.concat(standings)
 
 

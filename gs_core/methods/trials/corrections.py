@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.domain.traits import Target
 from gs_core.methods.trials.set_aside import screen_traits, set_aside_notes
@@ -21,16 +21,16 @@ SPATIAL_DESCRIPTIONS: dict[Spatial, Message] = {
 }
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
 # Each conversion's new unit and factor. The PER_PLOT factors must still be divided by the plot's area in m².
-PER_PLOT = {"kg a plot to t/ha": ("t/ha", 10.0), "g a plot to kg/ha": ("kg/ha", 10.0)}
+PER_PLOT = {phrase("kg a plot to t/ha"): ("t/ha", 10.0), phrase("g a plot to kg/ha"): ("kg/ha", 10.0)}
 CONVERSIONS = {
     **PER_PLOT,
-    "kg/ha to t/ha": ("t/ha", 0.001),
-    "lb/acre to kg/ha": ("kg/ha", KG_HA_IN_LB_ACRE),
-    "cwt/acre to t/ha": ("t/ha", KG_HA_IN_LB_ACRE / 10),
-    **{
-        f"bu/acre of {pounds} lb ({crops}) to kg/ha": ("kg/ha", pounds * KG_HA_IN_LB_ACRE)
-        for pounds, crops in ((60, "wheat, soybean"), (56, "maize, sorghum"), (48, "barley"), (32, "oats"))
-    },
+    phrase("kg/ha to t/ha"): ("t/ha", 0.001),
+    phrase("lb/acre to kg/ha"): ("kg/ha", KG_HA_IN_LB_ACRE),
+    phrase("cwt/acre to t/ha"): ("t/ha", KG_HA_IN_LB_ACRE / 10),
+    phrase("bu/acre of 60 lb (wheat, soybean) to kg/ha"): ("kg/ha", 60 * KG_HA_IN_LB_ACRE),
+    phrase("bu/acre of 56 lb (maize, sorghum) to kg/ha"): ("kg/ha", 56 * KG_HA_IN_LB_ACRE),
+    phrase("bu/acre of 48 lb (barley) to kg/ha"): ("kg/ha", 48 * KG_HA_IN_LB_ACRE),
+    phrase("bu/acre of 32 lb (oats) to kg/ha"): ("kg/ha", 32 * KG_HA_IN_LB_ACRE),
 }
 
 
