@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import tr
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import DataSpec, SiteFile, Source, load_dataset
 from gs_core.features.fetching import DataFile, other_changes, trials_held_twice
 from gs_core.store.fetches import data_with, keep_fetched
@@ -45,7 +47,9 @@ def offer_as_data(project: Project, offer: Offer) -> None:
     revision_of(project, "data", DataSpec)
     confirmed = project.data()
     if confirmed and offer.added_to(project, confirmed.spec) == confirmed.spec:
-        st.success(f"Version {confirmed.number} of the data has all of this.", icon=":material/check:")
+        st.success(
+            tr("Version {number} of the data has all of this.", number=confirmed.number), icon=":material/check:"
+        )
         return
     draft = draft_of(project)
     data = offer.added_to(project, draft)
@@ -55,14 +59,14 @@ def offer_as_data(project: Project, offer: Offer) -> None:
             is_settled = _review(project, data, offer)
     # Accepting must not confirm, unseen, other changes that wait on the Data page.
     if data != offer.added_to(project, confirmed.spec if confirmed else DataSpec()):
-        st.caption("The Data page has other changes that are not confirmed, so review them there together.")
+        st.caption(tr("The Data page has other changes that are not confirmed, so review them there together."))
         is_settled = False
     disabled = not project.is_editable
     with st.container(horizontal=True):
-        label = "Accept as a new version"
+        label = tr("Accept as a new version")
         is_accepted = is_settled and st.button(label, type="primary", icon=":material/check:", disabled=disabled)
         kind = "secondary" if is_settled else "primary"
-        is_reviewed = st.button("Review on the Data page", type=kind, disabled=disabled)  # type: ignore[arg-type]
+        is_reviewed = st.button(tr("Review on the Data page"), type=kind, disabled=disabled)  # type: ignore[arg-type]
     if is_accepted or is_reviewed:
         keep_fetched(project, offer.slot, offer.address, offer.spec, offer.sources, offer.replies)
     if is_accepted:
@@ -79,11 +83,11 @@ def _review(project: Project, data: DataSpec, offer: Offer) -> bool:
     dataset = load_dataset(data, files)
     confirmed = project.data()
     if confirmed and confirmed.spec.phenotypes != data.phenotypes:
-        st.subheader(f"Changes since version {confirmed.number}", anchor=False)
+        st.subheader(tr("Changes since version {number}", number=confirmed.number), anchor=False)
         changes_view(project, confirmed, data, files)
     if confirmed and len(changes := other_changes(confirmed.spec, data, files)):
-        st.markdown("These places, dates, parents and units have changed:")
-        show_table(changes, {name: name.capitalize() for name in changes}, 250)
+        st.markdown(tr("These places, dates, parents and units have changed:"))
+        show_table(changes, {name: column_heading(name) for name in changes}, 250)
     earlier_notes = load_dataset(confirmed.spec, files).notes if confirmed else ()
     show_notes(note for note in dataset.notes if note not in earlier_notes)
     questions = [question.message for question in dataset.phenotypes.questions]

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
 from pages.common.routes import go_to
@@ -9,6 +10,6 @@ from pages.common.routes import go_to
 
 def offer_to_send(project: Project, list_id: str) -> None:
     """Show a button that opens the preview of the shortlist or the meeting with this ID."""
-    label = "Send to a database"
-    if st.button(label, icon=":material/cloud_upload:", help=explain(label), disabled=not project.is_editable):
+    label = phrase("Send to a database")
+    if st.button(tr(label), icon=":material/cloud_upload:", help=explain(label), disabled=not project.is_editable):
         go_to("connect", send=list_id)

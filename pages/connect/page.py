@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from pages.common.display import open_step
 from pages.common.messages import guarded
 from pages.common.session import require_project
@@ -10,10 +11,15 @@ from pages.connect.sending import sending_view
 from pages.connect.trials import trials_view
 from pages.connect.weather import weather_view
 
-STEPS = {"trials": "Trials from a database", "send": "Send a list", "weather": "Weather", "fetched": "What was fetched"}
+STEPS = {
+    "trials": phrase("Trials from a database"),
+    "send": phrase("Send a list"),
+    "weather": phrase("Weather"),
+    "fetched": phrase("What was fetched"),
+}
 VIEWS = {"trials": trials_view, "send": sending_view, "weather": weather_view, "fetched": fetched_view}
 
-st.title("Connect", anchor=False)
+st.title(tr("Connect"), anchor=False)
 project = require_project()
 step, tab = open_step(STEPS, "connect step")
 with tab, guarded():

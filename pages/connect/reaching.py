@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.fetching import refuse_unlisted
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
@@ -33,4 +34,4 @@ def latest_fetch(project: Project, kind: str, offer_to_resume: Callable[[Job], N
 
 def resume_button(job: Job) -> bool:
     """Draw the button that resumes a fetch, and say whether it was clicked."""
-    return st.button("Resume the fetch", type="primary", icon=":material/resume:", key=f"resume {job.id}")
+    return st.button(tr("Resume the fetch"), type="primary", icon=":material/resume:", key=f"resume {job.id}")

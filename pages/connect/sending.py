@@ -5,8 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
 from gs_core.features.advancement import standing_records
+from gs_core.features.common.table_words import code_word
 from gs_core.features.fetching import (
     BRAPI,
     LONGEST_DESCRIPTION,
@@ -36,7 +37,8 @@ def sending_view(project: Project) -> None:
     lists = _lists_of(project)
     if not lists:
         st.info(
-            "Make a shortlist or record a meeting first. Its lines can then be sent as a list.", icon=":material/info:"
+            tr("Make a shortlist or record a meeting first. Its lines can then be sent as a list."),
+            icon=":material/info:",
         )
         return
     connection = connection_of(project)
@@ -45,15 +47,15 @@ def sending_view(project: Project) -> None:
     labels = distinct({key: title for key, (title, _) in lists.items()})
     asked = st.query_params.get("send", "")
     position = next((at for at, key in enumerate(labels) if key.startswith(asked)), 0)
-    chosen = st.selectbox("List to send", labels, position, labels.__getitem__)
+    chosen = st.selectbox(tr("List to send"), labels, position, labels.__getitem__)
     title, lines = lists[chosen]
     left, right = st.columns([1, 2])
-    name = left.text_input("Name on the server", title[:LONGEST_NAME], LONGEST_NAME, f"list name {chosen}")
-    about = f"From the Winnow project {project.name}"[:LONGEST_DESCRIPTION]
-    description = right.text_input("Description", about, LONGEST_DESCRIPTION, f"list about {chosen}")
+    name = left.text_input(tr("Name on the server"), title[:LONGEST_NAME], LONGEST_NAME, f"list name {chosen}")
+    about = tr("From the Winnow project {name}", name=project.name)[:LONGEST_DESCRIPTION]
+    description = right.text_input(tr("Description"), about, LONGEST_DESCRIPTION, f"list about {chosen}")
     found = connection.remembered(lines_on_server, lines(), _known_lines(project, connection))
-    problems = {"problem": "Left out because"} if found["problem"].notna().any() else {}
-    show_table(found, {"line": "Line", "item": "Sent as", **problems}, 300)
+    problems = {"problem": tr("Left out because")} if found["problem"].notna().any() else {}
+    show_table(found, {"line": tr("Line"), "item": tr("Sent as"), **problems}, 300)
     items = tuple(dict.fromkeys(found.loc[found["problem"].isna(), "item"]))
     _send_button(connection, LineList(name, description, items), int(found["problem"].notna().sum()))
 
@@ -66,7 +68,8 @@ def _lists_of(project: Project) -> dict[str, tuple[str, Callable[[], tuple[str, 
         lists[shortlist.id] = shortlist.name, partial(_selected, shortlist)
     for record in reversed(standing_records(facts)):
         for decision, lines in decided_lists(record.meeting, facts).items():
-            lists[f"{record.meeting.id} {decision}"] = f"{record.meeting.title}: {decision}", partial(tuple, lines)
+            title = f"{record.meeting.title}: {code_word(decision)}"
+            lists[f"{record.meeting.id} {decision}"] = title, partial(tuple, lines)
     return lists
 
 
@@ -86,14 +89,22 @@ def _known_lines(project: Project, connection: Connection) -> dict[str, list[tup
 
 def _send_button(connection: Connection, lines: LineList, n_left_out: int) -> None:
     """Say what will be sent, and send it on a click. A list that this visit has sent is not offered again."""
-    where = code(connection.server.host)
+    host = code(connection.server.host)
+    size = tr_count("{count:,} line", "{count:,} lines", len(lines.items))
     sent = st.session_state.setdefault("sent lists", {})
     if (connection.server, lines) in sent:
-        st.success(f"The list {code(lines.name)} is on {where}, with {counted(len(lines.items), 'line')}.")
+        st.success(tr("The list {name} is on {host}, with {lines}.", name=code(lines.name), host=host, lines=size))
         return
-    left_out = f", and leaves out {n_left_out:,}" if n_left_out else ""
-    st.markdown(f"This makes a new list of **{counted(len(lines.items), 'line')}** on {where}{left_out}.")
-    if st.button("Send the list", type="primary", icon=":material/cloud_upload:"):
+    plan = tr("This makes a new list of **{lines}** on {host}.", lines=size, host=host)
+    if n_left_out:
+        plan = tr(
+            "This makes a new list of **{lines}** on {host}, and leaves out {count:,}.",
+            lines=size,
+            host=host,
+            count=n_left_out,
+        )
+    st.markdown(plan)
+    if st.button(tr("Send the list"), type="primary", icon=":material/cloud_upload:"):
 
         def send(client: Client) -> None:
             # Recorded at once, since another click could end this drawing of the page.
@@ -101,4 +112,4 @@ def _send_button(connection: Connection, lines: LineList, n_left_out: int) -> No
 
         connection.ask(send)
         st.rerun()
-    st.caption("Winnow writes nothing else to a server: no values, and no change to any record that is there.")
+    st.caption(tr("Winnow writes nothing else to a server: no values, and no change to any record that is there."))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.fetching import (
     BRAPI,
     SERVER_KINDS,
@@ -41,7 +41,7 @@ class Connection:
     def ask(self, question: Callable[[Client], T]) -> T:
         """Put a question to the server while the visitor waits."""
         check_reachable(self.server.base)
-        with st.spinner("Asking the server..."), Web(self.server.base, None, self.token, WHILE_A_USER_WAITS) as web:
+        with st.spinner(tr("Asking the server...")), Web(self.server.base, None, self.token, WHILE_A_USER_WAITS) as web:
             return question(Client(web, self.server))
 
     def remembered(self, question: Callable[..., T], *arguments: Any) -> T:
@@ -60,18 +60,22 @@ class Connection:
 def connection_of(project: Project) -> Connection | None:
     """Show the visitor's connection and give it, or else draw the form that makes one. A viewer gets neither."""
     if not project.is_editable:
-        st.info("Only the project's editors can connect to a server.", icon=":material/visibility:")
+        st.info(tr("Only the project's editors can connect to a server."), icon=":material/visibility:")
         return None
     connection = st.session_state.get(CONNECTION)
     if connection is None:
         _form(project)
         return None
     with st.container(horizontal=True, vertical_alignment="center"):
-        how = "" if connection.token else ", without signing in"
-        st.markdown(f"Using {code(connection.server.base)}{how}.", width="content")
-        st.button("Look again", icon=":material/refresh:", type="tertiary", on_click=connection.answers.clear)
+        using = phrase("Using {server}.") if connection.token else phrase("Using {server}, without signing in.")
+        st.markdown(tr(using, server=code(connection.server.base)), width="content")
+        st.button(tr("Look again"), icon=":material/refresh:", type="tertiary", on_click=connection.answers.clear)
         st.button(
-            "Disconnect", icon=":material/logout:", type="tertiary", on_click=st.session_state.pop, args=[CONNECTION]
+            tr("Disconnect"),
+            icon=":material/logout:",
+            type="tertiary",
+            on_click=st.session_state.pop,
+            args=[CONNECTION],
         )
     return connection
 
@@ -79,23 +83,25 @@ def connection_of(project: Project) -> Connection | None:
 def _form(project: Project) -> None:
     """Ask for the server and the visitor's password or token. Nothing is sent until the button is pressed."""
     last = next((spec_of(job).server for job in project.jobs() if job.kind == BRAPI), Server("", "breedbase"))
-    st.info("Connect to your programme's Breedbase, BMS or other BrAPI server.", icon=":material/info:")
+    st.info(tr("Connect to your programme's Breedbase, BMS or other BrAPI server."), icon=":material/info:")
     with st.form("connect"):
         left, right = st.columns([2, 1])
-        label = "Address of the server"
-        left.text_input(label, last.base, placeholder="https://...", help=explain(label), key="server address")
+        label = phrase("Address of the server")
+        left.text_input(tr(label), last.base, placeholder="https://...", help=explain(label), key="server address")
         kinds = list(SERVER_KINDS)
-        right.selectbox("Kind of server", kinds, kinds.index(last.kind), SERVER_KINDS.__getitem__, key="server kind")
+        right.selectbox(
+            tr("Kind of server"), kinds, kinds.index(last.kind), lambda kind: tr(SERVER_KINDS[kind]), key="server kind"
+        )
         user, password, token = st.columns(3)
-        user.text_input("User name", autocomplete="username", key="server user")
-        password.text_input("Password", type="password", autocomplete="current-password", key="server password")
-        label = "Or a token"
-        token.text_input(label, type="password", autocomplete="off", help=explain(label), key="server token")
-        label = "Allow an unencrypted address"
-        st.checkbox(label, help=explain(label), key="server unencrypted")
-        st.form_submit_button("Connect", type="primary", icon=":material/link:", on_click=_connect)
+        user.text_input(tr("User name"), autocomplete="username", key="server user")
+        password.text_input(tr("Password"), type="password", autocomplete="current-password", key="server password")
+        label = phrase("Or a token")
+        token.text_input(tr(label), type="password", autocomplete="off", help=explain(label), key="server token")
+        label = phrase("Allow an unencrypted address")
+        st.checkbox(tr(label), help=explain(label), key="server unencrypted")
+        st.form_submit_button(tr("Connect"), type="primary", icon=":material/link:", on_click=_connect)
     st.caption(
-        "The password is sent once and is not kept. The token is forgotten when you disconnect or close this tab."
+        tr("The password is sent once and is not kept. The token is forgotten when you disconnect or close this tab.")
     )
     if ERROR in st.session_state:
         show_error(st.session_state.pop(ERROR))

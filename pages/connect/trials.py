@@ -4,8 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import phrase, tr, tr_count
 from gs_core.domain.plain import from_json
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import FileRef
 from gs_core.features.fetching import BRAPI, BrapiResult, BrapiSpec, brapi_entries, brapi_sources, catalogue
 from gs_core.store.fetches import launch_fetch, resume_fetch, taken_by
@@ -21,7 +22,7 @@ from pages.connect.accepting import Offer, offer_as_data
 from pages.connect.reaching import check_reachable, latest_fetch, resume_button
 from pages.connect.signing_in import Connection, connection_of
 
-ID_HEADINGS = dict.fromkeys(("study", "variable", "variant_set"), "ID on the server")
+ID_COLUMNS = ("study", "variable", "variant_set")
 
 
 def trials_view(project: Project) -> None:
@@ -51,24 +52,23 @@ def _choice(project: Project, connection: Connection) -> None:
     _browse(connection, chosen, key)
     variant_sets: list[str] = []
     # Breedbase is slow to list its genotypes, and may fail to. It can still give its trials.
-    if server.kind == "gigwa" or st.toggle("Fetch genotypes too"):
+    if server.kind == "gigwa" or st.toggle(tr("Fetch genotypes too")):
         with guarded():
             variant_sets = _choose_variant_sets(connection)
     n_new = len(set(chosen) - set(before.studies))
     is_fetching = any(job.kind == BRAPI and job.active for job in project.jobs())
-    label = "Accept fewer records than the server counts"
+    label = phrase("Accept fewer records than the server counts")
     with st.container(horizontal=True, vertical_alignment="center"):
         is_wanted = st.button(
-            "Refresh" if before.studies and not n_new and not variant_sets else "Fetch",
+            tr("Refresh") if before.studies and not n_new and not variant_sets else tr("Fetch"),
             type="primary",
             icon=":material/cloud_download:",
             disabled=is_fetching or not (chosen or variant_sets),
         )
-        again = f", of which {len(chosen) - n_new:,} are fetched again" if len(chosen) > n_new else ""
         if server.kind != "gigwa":
-            st.caption(f"{counted(len(chosen), 'study', 'studies')} chosen{again}.", width="content")
-        with st.popover("More", type="tertiary"):
-            accepts_incomplete = st.checkbox(label, help=explain(label))
+            st.caption(_chosen_in_words(len(chosen), len(chosen) - n_new), width="content")
+        with st.popover(tr("More"), type="tertiary"):
+            accepts_incomplete = st.checkbox(tr(label), help=explain(label))
     if is_wanted:
         check_reachable(server.base)
         launch_fetch(
@@ -77,27 +77,38 @@ def _choice(project: Project, connection: Connection) -> None:
         st.rerun()
 
 
+def _chosen_in_words(n_chosen: int, n_again: int) -> str:
+    if not n_again:
+        return tr_count("{count:,} study chosen.", "{count:,} studies chosen.", n_chosen)
+    return tr_count(
+        "{count:,} study chosen, of which {again:,} are fetched again.",
+        "{count:,} studies chosen, of which {again:,} are fetched again.",
+        n_chosen,
+        again=n_again,
+    )
+
+
 def _choose_variant_sets(connection: Connection) -> list[str]:
     sets = _labels(connection.remembered(catalogue.variant_sets))
     if not sets:
-        st.caption("The server lists no genotypes.")
+        st.caption(tr("The server lists no genotypes."))
         return []
-    label = "Genotypes to fetch"
-    return st.multiselect(label, sets, format_func=sets.__getitem__, placeholder="None", help=explain(label))
+    label = phrase("Genotypes to fetch")
+    return st.multiselect(tr(label), sets, format_func=sets.__getitem__, placeholder=tr("None"), help=explain(label))
 
 
 def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:
     """Show a programme's studies to be ticked. `chosen` keeps the ticks of all programmes and trials."""
     programmes = _labels(connection.remembered(catalogue.programmes))
     if not programmes:
-        st.info("The server lists no programme. Some show nothing until you sign in.", icon=":material/info:")
+        st.info(tr("The server lists no programme. Some show nothing until you sign in."), icon=":material/info:")
         return
     if connection.server.kind == "gigwa":
         return
     left, right = st.columns(2)
-    programme = left.selectbox("Programme", programmes, format_func=programmes.__getitem__)
+    programme = left.selectbox(tr("Programme"), programmes, format_func=programmes.__getitem__)
     trials = _labels(connection.remembered(catalogue.trials, programme))
-    trial = right.selectbox("Trial or folder", trials, None, trials.__getitem__, placeholder="All")
+    trial = right.selectbox(tr("Trial or folder"), trials, None, trials.__getitem__, placeholder=tr("All"))
     studies = _labels(connection.remembered(catalogue.studies, programme, trial))
     box = f"{key} {programme} {trial}"
 
@@ -107,10 +118,10 @@ def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:
         chosen.update(dict.fromkeys(st.session_state[box]))
 
     st.session_state[box] = [study for study in chosen if study in studies]
-    placeholder = f"Choose among {counted(len(studies), 'study', 'studies')}"
+    placeholder = tr_count("Choose among {count:,} study", "Choose among {count:,} studies", len(studies))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.multiselect(
-            "Studies",
+            tr("Studies"),
             studies,
             format_func=studies.__getitem__,
             placeholder=placeholder,
@@ -120,7 +131,7 @@ def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:
             on_change=tick,
         )
         st.button(
-            f"Choose all {len(studies):,}",
+            tr("Choose all {count:,}", count=len(studies)),
             icon=":material/done_all:",
             disabled=studies.keys() <= chosen.keys(),
             on_click=chosen.update,
@@ -132,7 +143,7 @@ def _offer_to_resume(project: Project, connection: Connection | None, job: Job) 
     """Offer to resume a fetch, but only with a token that was given for its very server."""
     server = spec_of(job).server
     if connection is None or connection.server.base != server.base:
-        st.caption(f"To resume it, connect to {code(server.base)}.")
+        st.caption(tr("To resume it, connect to {server}.", server=code(server.base)))
     elif resume_button(job):
         check_reachable(server.base)
         resume_fetch(project, job, connection.token)
@@ -144,7 +155,7 @@ def _result(project: Project, run: Job) -> None:
     result = result_of(project, run, BrapiResult)
     spec = result.summary.spec
     st.divider()
-    st.markdown(f"Fetched from {code(spec.server.base)} on {when(run.created)}.")
+    st.markdown(tr("Fetched from {server} on {moment}.", server=code(spec.server.base), moment=when(run.created)))
     show_notes(result.notes)
     sources = once_for(project, ("fetched files", run.id), lambda: brapi_sources(result))
     entries = brapi_entries(result, {kind: FileRef(file.name, file.sha256) for kind, file in sources.items()})
@@ -155,13 +166,16 @@ def _result(project: Project, run: Job) -> None:
                 project, Offer(spec.server.base, spec.server.base, spec, sources, entries, result.all_replies)
             )
     every = {
-        "Studies": result.studies,
-        "Traits": result.traits,
-        "Pedigree": result.pedigree,
-        "Genotypes": result.variant_sets,
+        phrase("Studies"): result.studies,
+        phrase("Traits"): result.traits,
+        phrase("Pedigree"): result.pedigree,
+        phrase("Genotypes"): result.variant_sets,
     }
     tables = {name: table for name, table in every.items() if table is not None}
     name, tab = open_tab(list(tables), f"fetched tab {len(tables)}")
     with tab:
-        headings = {column: ID_HEADINGS.get(column, column.capitalize()) for column in tables[name]}
-        show_table(tables[name], headings, 300, save_as=name.lower())
+        headings = {
+            column: tr("ID on the server") if column in ID_COLUMNS else column_heading(column)
+            for column in tables[name]
+        }
+        show_table(tables[name], headings, 300, save_as=tr(name).lower())

@@ -2,14 +2,17 @@
 
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.data import DataSpec, FileRef, load_dataset
 from gs_core.features.fetching import environments_of, to_be_typed, typed_source, with_typed
 from gs_core.store.projects import Project
 from pages.common.drafts import revision_of
 from pages.common.loading import RememberedFiles
+from pages.common.typed_decimals import decimal_column, for_editing, typed_decimal
 from pages.data.uploads import confirm, start_over_from
+
+COORDINATES = ("latitude", "longitude")
 
 
 def typing_form(project: Project, data: DataSpec) -> None:
@@ -22,20 +25,28 @@ def typing_form(project: Project, data: DataSpec) -> None:
         return
     revision_of(project, "data", DataSpec)
     columns = {
-        "environment": st.column_config.TextColumn("Environment", disabled=True),
-        "latitude": st.column_config.NumberColumn("Latitude", min_value=-90, max_value=90, format="%.4f"),
-        "longitude": st.column_config.NumberColumn("Longitude", min_value=-180, max_value=180, format="%.4f"),
-        "planting": st.column_config.DateColumn("Planting", format="YYYY-MM-DD"),
-        "harvest": st.column_config.DateColumn("Harvest (optional)", format="YYYY-MM-DD"),
+        "environment": st.column_config.TextColumn(tr("Environment"), disabled=True),
+        "latitude": decimal_column(tr("Latitude"), "%.4f", 90),
+        "longitude": decimal_column(tr("Longitude"), "%.4f", 180),
+        "planting": st.column_config.DateColumn(tr("Planting"), format="YYYY-MM-DD"),
+        "harvest": st.column_config.DateColumn(tr("Harvest (optional)"), format="YYYY-MM-DD"),
     }
     is_incomplete = bool(table[["latitude", "longitude", "planting"]].isna().any(axis=None))
-    title = f"Type coordinates and dates for {counted(len(table), 'environment')}"
+    title = tr_count(
+        "Type coordinates and dates for {count:,} environment",
+        "Type coordinates and dates for {count:,} environments",
+        len(table),
+    )
     with st.expander(title, expanded=is_incomplete):
         key = f"typed {content_key(project.id, data)}"
-        typed = st.data_editor(table, column_config=columns, hide_index=True, placeholder="", key=key)
-        st.caption("Decimal degrees, with a minus sign for south and west. What a file already gives stays as it is.")
-        if not st.button("Save these", icon=":material/save:"):
+        cells = for_editing(table, COORDINATES)
+        typed = st.data_editor(cells, column_config=columns, hide_index=True, placeholder="", key=key)
+        st.caption(
+            tr("Decimal degrees, with a minus sign for south and west. What a file already gives stays as it is.")
+        )
+        if not st.button(tr("Save these"), icon=":material/save:"):
             return
+    typed = typed.assign(**{name: typed[name].map(typed_decimal).astype(float) for name in COORDINATES})
     source = typed_source(typed, data, RememberedFiles(project))
     changed = with_typed(data, FileRef(source.name, source.sha256) if source else None)
     if changed == data:

@@ -3,7 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, tr
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import DataChanges, DataSpec, Files, changes_between
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import DataVersion, Project
@@ -25,25 +27,25 @@ def changes_view(project: Project, confirmed: DataVersion, spec: DataSpec, files
 
     changes = once_for(project, ("changes", confirmed.id, spec.records_only), compare)
     counts = {
-        "Plots recognised": changes.n_kept,
-        "Plots added": changes.n_added,
-        "Plots gone": changes.n_removed,
-        "Values changed": len(changes.values),
+        tr("Plots recognised"): changes.n_kept,
+        tr("Plots added"): changes.n_added,
+        tr("Plots gone"): changes.n_removed,
+        tr("Values changed"): len(changes.values),
     }
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
-        figure_card(column, label, f"{count:,}", term="Changes to the data")
+        figure_card(column, label, local_number(count, ","), term="Changes to the data")
     if len(changes.values):
-        columns = {name: name.capitalize() for name in changes.values if name != "record"}
-        show_table(changes.values, columns, 250, save_as="changed values")
+        columns = {name: column_heading(name) for name in changes.values if name != "record"}
+        show_table(changes.values, columns, 250, save_as=tr("changed values"))
     renamed = [
         {"kind": kind, "before": before, "now": now}
         for kind, names in (
-            ("Trial", changes.renamed_trials),
-            ("Line", changes.renamed_lines),
-            ("Trait", changes.renamed_traits),
+            (tr("Trial"), changes.renamed_trials),
+            (tr("Line"), changes.renamed_lines),
+            (tr("Trait"), changes.renamed_traits),
         )
         for before, now in names.items()
     ]
     if renamed:
         st.caption(for_page(Message("identities.renamed", count=len(renamed))))
-        show_table(pd.DataFrame(renamed), {"kind": "What", "before": "Name before", "now": "Name now"}, 250)
+        show_table(pd.DataFrame(renamed), {"kind": tr("What"), "before": tr("Name before"), "now": tr("Name now")}, 250)

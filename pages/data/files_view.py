@@ -7,8 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
-from gs_core.domain.messages import Message
+from gs_core.domain.errors import InputError
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, phrase, tr, tr_count
 from gs_core.features.data import (
     INPUT_KINDS,
     KINDS,
@@ -64,13 +65,13 @@ def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
         if len(sheets) > 1 and entries[at].options.table.sheet is None and not sheet_of_records(sheets):
             each = with_entries(draft, kind, entries[:at] + entries[at].for_sheets(sheets) + entries[at + 1 :])
             st.button(
-                "Take every sheet, each as an environment",
+                tr("Take every sheet, each as an environment"),
                 key=f"sheets {at}",
                 on_click=start_over_from,
                 args=(project, each),
             )
         without = with_entries(draft, kind, entries[:at] + entries[at + 1 :])
-        st.button("Remove", key=f"remove {kind} {at}", on_click=start_over_from, args=(project, without))
+        st.button(tr("Remove"), key=f"remove {kind} {at}", on_click=start_over_from, args=(project, without))
     return card
 
 
@@ -113,18 +114,18 @@ def match_lines(project: Project, spec: DataSpec) -> None:
 def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     """Draw what the files hold together, and give the spec as it is now set. Data that cannot be used are refused."""
     if len(spec.phenotypes) > 1:
-        st.header("Seasons", anchor=False)
+        st.header(tr("Seasons"), anchor=False)
         spec = season_choices(spec, [RememberedFiles(project).phenotypes(entry) for entry in spec.phenotypes], key)
         keep_changes(project, spec)
     if spec.genotypes or spec.relationship:
-        st.header("Names", anchor=False)
+        st.header(tr("Names"), anchor=False)
         names = names_of(project, spec)
         names_view(spec, names, partial(start_over_from, project), key)
         if len(names.repeats):
             spec = replace(spec, repeats=repeat_choices(names.repeats, spec.repeats, key))
             keep_changes(project, spec)
     if spec.weather:
-        st.header("Weather", anchor=False)
+        st.header(tr("Weather"), anchor=False)
         spec = replace(spec, seasons=season_rules(spec.seasons, key))
         keep_changes(project, spec)
     dataset = dataset_of(project, spec)
@@ -135,27 +136,31 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     if spec.genotypes:
         genotypes = dataset.require_genotypes()
         statistics = marker_statistics_of(project, spec)
-        st.header("Marker filters", anchor=False)
+        st.header(tr("Marker filters"), anchor=False)
         spec = replace(spec, markers=marker_filters(dataset, statistics, spec.markers, key))
         keep_changes(project, spec)
         statistics = with_failure_rates(statistics, expecting_imputation(dataset, spec.markers).failure_rates)
         n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
     if spec.known_genes:
-        st.header("Known genes", anchor=False)
+        st.header(tr("Known genes"), anchor=False)
         genes_view(dataset.known_genes)
-    st.header("Together", anchor=False)
-    counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
-    counts |= {"Lines with both": dataset.line_counts["both"], "Markers kept": n_kept if spec.genotypes else 0}
+    st.header(tr("Together"), anchor=False)
+    counts = {
+        tr("Lines genotyped"): dataset.line_counts["genotyped"],
+        tr("Lines phenotyped"): dataset.line_counts["phenotyped"],
+        tr("Lines with both"): dataset.line_counts["both"],
+        tr("Markers kept"): n_kept if spec.genotypes else 0,
+    }
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
-        figure_card(column, label, f"{count:,}")
+        figure_card(column, label, local_number(count, ","))
     show_notes(dataset.notes)
     if not dataset.phenotypes.traits:
         raise InputError(Message("data.no_usable_trait", file=dataset.phenotypes.source))
     confirmed = project.data()
     if confirmed and (confirmed.spec.phenotypes, confirmed.spec.aliases) != (spec.phenotypes, spec.aliases):
-        st.header(f"Changes since version {confirmed.number}", anchor=False)
+        st.header(tr("Changes since version {number}", number=confirmed.number), anchor=False)
         changes_view(project, confirmed, spec)
-    st.header("Quality", anchor=False)
+    st.header(tr("Quality"), anchor=False)
     quality_view(project, spec, dataset, key)
     return spec
 
@@ -177,7 +182,7 @@ def files_view(project: Project) -> None:
     key = f"{revision_of(project, 'data', DataSpec)} {st.session_state.get('data revision', 0)}"
 
     places = [*st.columns(2)]
-    with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
+    with st.expander(tr("Environments, weather, soil, a map and more (optional)"), key=f"{project.id} further files"):
         n_further = len(INPUT_KINDS) - len(places)
         places += [*st.columns(n_further // 2), *st.columns(n_further - n_further // 2)]
         if is_local():
@@ -188,7 +193,7 @@ def files_view(project: Project) -> None:
             if (
                 kind.name == "weather"
                 and has_coordinates(project, draft)
-                and st.button("Or fetch it by coordinates", icon=":material/cloud_download:", type="tertiary")
+                and st.button(tr("Or fetch it by coordinates"), icon=":material/cloud_download:", type="tertiary")
             ):
                 go_to("connect", step="weather")
     upload_messages()
@@ -196,15 +201,17 @@ def files_view(project: Project) -> None:
         st.stop()
 
     if draft.files:
-        st.header("What was read", anchor=False)
+        st.header(tr("What was read"), anchor=False)
     spec, readable = read_files(project, draft, key)
     if spec != draft:
         keep_changes(project, spec)
     redraw_if_asked(project, spec)
     ready = False
     if not spec.phenotypes:
-        st.info("Add a phenotype file. You will see what was read before anything is used.", icon=":material/upload:")
-        if spec.genotypes and readable and st.button("Impute, or check parents, without phenotypes"):
+        st.info(
+            tr("Add a phenotype file. You will see what was read before anything is used."), icon=":material/upload:"
+        )
+        if spec.genotypes and readable and st.button(tr("Impute, or check parents, without phenotypes")):
             go_to("genotypes")
     elif readable:
         with guarded():
@@ -214,23 +221,30 @@ def files_view(project: Project) -> None:
             ready = is_confirmed or not dataset_of(project, spec).phenotypes.questions
         if not (spec.genotypes or spec.relationship or spec.pedigree):
             st.info(
-                "Trials and Families need no markers. To predict from markers, add a genotype file.",
+                tr("Trials and Families need no markers. To predict from markers, add a genotype file."),
                 icon=":material/upload:",
             )
 
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if spec.files and st.button(
-            "Confirm and go on", type="primary", disabled=not (ready and project.is_editable), icon=":material/check:"
+            tr("Confirm and go on"),
+            type="primary",
+            disabled=not (ready and project.is_editable),
+            icon=":material/check:",
         ):
             spec = confirm(project, spec)
             go_to(first_analysis(spec, dataset_of(project, spec).phenotypes))
         if spec.phenotypes and not ready:
-            st.caption("A message on this page says what has to be settled first.")
+            st.caption(tr("A message on this page says what has to be settled first."))
         elif ready and dataset_of(project, spec).notes:
             notes = dataset_of(project, spec).notes
-            st.caption(f"First read the {counted(len(notes), 'note')} under **Together**, and look at the **Quality**.")
-        if confirmed and spec != confirmed.spec:
-            st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))
-            st.caption(
-                f"Until you confirm, new runs use version {confirmed.number} of the data. Earlier runs keep theirs."
+            advice = tr_count(
+                "First read the {count:,} note under **Together**, and look at the **Quality**.",
+                "First read the {count:,} notes under **Together**, and look at the **Quality**.",
+                len(notes),
             )
+            st.caption(advice)
+        if confirmed and spec != confirmed.spec:
+            st.button(tr("Discard changes"), on_click=start_over_from, args=(project, confirmed.spec))
+            in_use = phrase("Until you confirm, new runs use version {number} of the data. Earlier runs keep theirs.")
+            st.caption(tr(in_use, number=confirmed.number))

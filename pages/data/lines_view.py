@@ -5,8 +5,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import listed
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import (
     DROPPED_STATUS,
     KEPT_STATUS,
@@ -27,33 +28,26 @@ from pages.common.messages import literal, show_notes
 from pages.common.options import MOST_OPTIONS, narrowed
 
 MARKS: dict[str, StatedStatus | None] = {
-    "Mark as kept": KEPT_STATUS,
-    "Mark as dropped": DROPPED_STATUS,
-    "Let the trials decide": None,
-}
-COLUMNS = {
-    "line": "Line",
-    "family": "Family",
-    "entry_type": "Type",
-    "status": "Status",
-    "last_year": st.column_config.NumberColumn("Last grown", format="%d"),
-    "years": "Years",
-    "trials": "Trials",
+    phrase("Mark as kept"): KEPT_STATUS,
+    phrase("Mark as dropped"): DROPPED_STATUS,
+    phrase("Let the trials decide"): None,
 }
 
 
 def lines_view(project: Project, data: DataVersion) -> None:
     """Ask for the checks, and list every line with its status, which an editor can overrule."""
     lines = line_register(dataset_of(project, data.spec), facts_of(project).statuses)
-    st.subheader("Checks", anchor=False)
+    st.subheader(tr("Checks"), anchor=False)
     _check_choice(project, data.spec, lines)
-    st.subheader("Which lines still exist", anchor=False)
-    counts = ", ".join(f"{count:,} {status}" for status, count in lines["status"].value_counts().items())
-    st.caption(
-        f"{counts}. Every year's records inform the models. Current, new and kept lines are the candidates for "
+    st.subheader(tr("Which lines still exist"), anchor=False)
+    by_status = lines["status"].value_counts()
+    counts = ", ".join(tr("{count:,} {status}", count=n, status=code_word(str(name))) for name, n in by_status.items())
+    about = tr(
+        "{counts}. Every year's records inform the models. Current, new and kept lines are the candidates for "
         "shortlists and crosses.",
-        help=explain("Status"),
+        counts=counts,
     )
+    st.caption(about, help=explain("Status"))
     show_notes(undated_notes(dataset_of(project, data.spec).phenotypes))
     _status_table(project, data.spec, lines)
 
@@ -77,9 +71,9 @@ def _check_choice(project: Project, data: DataSpec, lines: pd.DataFrame) -> None
     candidates = lines.index[lines["entry_type"] == CANDIDATE]
     options = dict.fromkeys([*named, *likely, *narrowed(candidates, f"{key} search")])
     st.multiselect(
-        "Checks",
+        tr("Checks"),
         options,
-        placeholder="None named",
+        placeholder=tr("None named"),
         help=explain("Checks"),
         disabled=not project.is_editable,
         key=key,
@@ -88,31 +82,50 @@ def _check_choice(project: Project, data: DataSpec, lines: pd.DataFrame) -> None
     )
     in_files = lines.index[lines["entry_type"] != CANDIDATE].difference(named)
     if len(in_files):
-        st.caption(literal(f"Your files already mark these as checks or parents: {listed(in_files)}."))
+        marked = tr("Your files already mark these as checks or parents: {lines:listed}.", lines=in_files)
+        st.caption(literal(marked))
     if likely:
-        st.caption(literal(f"These stood in every trial, as checks do, and are offered first: {listed(likely)}."))
+        offered = tr("These stood in every trial, as checks do, and are offered first: {lines:listed}.", lines=likely)
+        st.caption(literal(offered))
 
 
 def _status_table(project: Project, data: DataSpec, lines: pd.DataFrame) -> None:
     """List the lines under a search and a filter, with buttons that mark the ones chosen."""
     with st.container(horizontal=True):
-        text = st.text_input("Search lines", placeholder="Part of a name", key="register search").strip()
-        statuses = st.multiselect("Status", sorted(set(lines["status"])), placeholder="All", help=explain("Status"))
+        text = st.text_input(tr("Search lines"), placeholder=tr("Part of a name"), key="register search").strip()
+        statuses = st.multiselect(
+            tr("Status"),
+            sorted(set(lines["status"])),
+            format_func=code_word,
+            placeholder=tr("All"),
+            help=explain("Status"),
+        )
     shown = lines[lines.index.str.contains(text, case=False, regex=False)]
     if statuses:
         shown = shown[shown["status"].isin(statuses)]
-    table = shown.reset_index()[list(COLUMNS)]
-    show_table(table, COLUMNS, 320)
-    downloads(table, "lines")
+    columns = {
+        "line": tr("Line"),
+        "family": tr("Family"),
+        "entry_type": tr("Type"),
+        "status": tr("Status"),
+        "last_year": st.column_config.NumberColumn(tr("Last grown"), format="%d"),
+        "years": tr("Years"),
+        "trials": tr("Trials"),
+    }
+    table = shown.reset_index()[list(columns)]
+    show_table(table, columns, 320)
+    downloads(table, tr("lines"))
     if not project.is_editable:
         return
     key = f"{project.id} lines to mark"
     options = dict.fromkeys([*shown.index[:MOST_OPTIONS], *st.session_state.get(key, ())])
-    label = "Lines to mark" if len(shown) <= MOST_OPTIONS else "Lines to mark (search above for those not offered)"
-    chosen = st.multiselect(label, options, placeholder="None", help=explain("Status"), key=key, wrap=True)
+    label = (
+        tr("Lines to mark") if len(shown) <= MOST_OPTIONS else tr("Lines to mark (search above for those not offered)")
+    )
+    chosen = st.multiselect(label, options, placeholder=tr("None"), help=explain("Status"), key=key, wrap=True)
     with st.container(horizontal=True):
         for label, status in MARKS.items():
-            st.button(label, disabled=not chosen, on_click=partial(_mark, project, data, key, status))
+            st.button(tr(label), disabled=not chosen, on_click=partial(_mark, project, data, key, status))
 
 
 def _mark(project: Project, data: DataSpec, key: str, status: StatedStatus | None) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from pages.common.display import open_tab
 from pages.common.loading import phenotypes_of
 from pages.common.messages import guarded
@@ -12,9 +13,15 @@ from pages.data.lines_view import lines_view
 from pages.data.traits_view import traits_view
 from pages.data.trial_sets_view import trial_sets_view
 
-TABS = ("Files", "Lines and checks", "Units and targets", "Derived traits", "Sets of trials")
+TABS = (
+    phrase("Files"),
+    phrase("Lines and checks"),
+    phrase("Units and targets"),
+    phrase("Derived traits"),
+    phrase("Sets of trials"),
+)
 
-st.title("Data", anchor=False)
+st.title(tr("Data"), anchor=False)
 project = require_project()
 data = current_data(project)
 if data is None:

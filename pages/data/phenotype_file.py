@@ -6,11 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import find_column
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr, tr_as, tr_count
 from gs_core.domain.plain import content_key
+from gs_core.features.common.table_words import column_word, with_code_words, with_column_words
 from gs_core.features.data import (
     FROM_NAMES,
     LABEL_ROLES,
@@ -35,6 +36,7 @@ from gs_core.features.data import (
     words_in,
 )
 from gs_core.store.projects import Project
+from pages.common.display import plain_table
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of, once_for, records_of, remembered_by_file
 from pages.common.messages import code, show_error
@@ -42,7 +44,12 @@ from pages.common.reading_options import optional_choice, sheet_choice, table_op
 from pages.data.phenotype_roles import answers, entry_type_choices, role_choices, with_changed_roles
 from pages.data.uploads import redraw_from_draft
 
-COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
+COMPARISONS: dict[Comparison, str] = {
+    "=": phrase("is one of"),
+    "!=": phrase("is none of"),
+    ">=": phrase("is at least"),
+    "<=": phrase("is at most"),
+}
 PREVIEW_ROWS = 200
 MOST_WORDS = 20
 
@@ -52,8 +59,8 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     options = entry.options
     sheet = sheet_choice(project, entry.file, options.table, key)
     body = st.container()
-    filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
-    reading_box = st.expander("Reading options")
+    filter_box = st.expander(tr("Filter rows"), expanded=bool(options.filters), key=f"{key} filter box")
+    reading_box = st.expander(tr("Reading options"))
     with reading_box:
         options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
     with body:
@@ -66,7 +73,7 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
                 options = _layout(headings, options, f"{key} {content_key(headings)}")
             cells = records_of(project, replace(entry, options=options)).cells
             if any(condition.column not in cells for condition in options.filters):
-                st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
+                st.toast(tr("The columns have changed. Check their roles and the row filters."), duration="long")
                 options = replace(
                     options, filters=tuple(condition for condition in options.filters if condition.column in cells)
                 )
@@ -88,8 +95,7 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
             return replace(entry, options=options), None
         if options != entry.options and reading.roles != roles:
             redraw_from_draft()
-        counts, first_rows, environments = once_for(project, ("preview", entry.file, options), lambda: _gist(reading))
-        _preview(reading, counts, first_rows, environments)
+        _preview(reading, *once_for(project, ("preview", entry.file, options), lambda: _gist(reading)))
         with question_box:
             options = answers(reading, key)
     return replace(entry, options=options), reading
@@ -109,9 +115,9 @@ def _returned_book(
     measured = [column for column in records.cells if column not in LABEL_ROLES]
     key = f"{key} {content_key(measured)}"
     before = having(_roles(project, entry), "trait")
-    st.caption("The plots' IDs give each row its line, its site and its place in the design.")
+    st.caption(tr("The plots' IDs give each row its line, its site and its place in the design."))
     usual = [column for column in measured if column in before]
-    traits = st.multiselect("Traits", measured, usual, wrap=True, help=explain("Traits"), key=f"{key} traits")
+    traits = st.multiselect(tr("Traits"), measured, usual, wrap=True, help=explain("Traits"), key=f"{key} traits")
     changed: dict[str, Role] = {column: "trait" for column in traits if column not in usual}
     changed |= {column: "ignore" for column in usual if column not in traits}
     with filter_box:
@@ -131,14 +137,14 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
     with st.container(horizontal=True):
         before = options.stacked or (None, None)
         columns = {column: column for column in headings}
-        labels = "Long table: trait names in", "Long table: values in"
+        labels = tr("Long table: trait names in"), tr("Long table: values in")
         stacked = tuple(
             optional_choice(label, columns, chosen, key) for label, chosen in zip(labels, before, strict=True)
         )
         trait = st.text_input(
-            "The trait columns are environments of",
+            tr("The trait columns are environments of"),
             options.one_trait or "",
-            placeholder="(they are traits)",
+            placeholder=tr("(they are traits)"),
             help=explain("The trait columns are environments of"),
             key=f"{key} one trait",
         )
@@ -159,9 +165,13 @@ def _year_and_location(project: Project, entry: PhenotypeFile, roles: dict[str, 
     options = entry.options
     unchosen = replace(entry, options=replace(options, year=None, location=None))
     proposed = RememberedFiles(project).phenotypes(unchosen).origins
-    origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in roles}
-    year = optional_choice("Year", origins, options.year, key, f"Proposed: {origins[proposed.year]}")
-    location = optional_choice("Location", origins, options.location, key, f"Proposed: {origins[proposed.location]}")
+    origins = {NOWHERE: tr("(none)"), FROM_NAMES: tr("(in the trials' names)")} | {column: column for column in roles}
+    year = optional_choice(
+        tr("Year"), origins, options.year, key, tr("Proposed: {source}", source=origins[proposed.year])
+    )
+    location = optional_choice(
+        tr("Location"), origins, options.location, key, tr("Proposed: {source}", source=origins[proposed.location])
+    )
     for column in (year, location):
         if column and options.roles.get(column) == "trait":
             raise InputError(Message("roles.year_as_trait", column=column))
@@ -178,7 +188,7 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
         if len(words) > MOST_WORDS:
             continue
         before = [word for word in options.classes.get(column, ()) if word in words]
-        label = f"The classes of {code(column)}, from the lowest to the highest"
+        label = tr("The classes of {column}, from the lowest to the highest", column=code(column))
         order = st.multiselect(label, words, before, key=f"{key} classes {column}")
         if order:
             found[column] = tuple(order)
@@ -188,7 +198,7 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
 def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:
     """Draw the row filters, and give those that are complete."""
     before = {condition.column: condition for condition in filters}
-    columns = st.multiselect("Columns to filter by", list(cells.columns), list(before), key=f"{key} filtered")
+    columns = st.multiselect(tr("Columns to filter by"), list(cells.columns), list(before), key=f"{key} filtered")
     found = [_filter(cells[column], before.get(column), f"{key} filter {column}") for column in columns]
     return tuple(condition for condition in found if condition.values)
 
@@ -199,38 +209,58 @@ def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
     name.text(cells.name)
     comparisons: list[Comparison] = list(COMPARISONS) if holds_numbers(cells) or before else ["=", "!="]
     at = comparisons.index(before.comparison) if before else 0
-    comparison = how.selectbox("Keep rows where it", comparisons, at, COMPARISONS.__getitem__, key=f"{key} how")
+    comparison = how.selectbox(
+        tr("Keep rows where it"), comparisons, at, lambda sign: tr(COMPARISONS[sign]), key=f"{key} how"
+    )
     earlier = before.values if before and before.comparison == comparison else ()
     if comparison in ("=", "!="):
-        values = what.multiselect("Values", sorted({*cells, *earlier}, key=natural_order), earlier, key=f"{key} values")
+        values = what.multiselect(
+            tr("Values"), sorted({*cells, *earlier}, key=natural_order), earlier, key=f"{key} values"
+        )
     else:
-        bound = what.number_input("Number", value=float(earlier[0]) if earlier else None, format="%g", key=f"{key} n")
+        bound = what.number_input(
+            tr("Number"), value=float(earlier[0]) if earlier else None, format="%g", key=f"{key} n"
+        )
         values = [] if bound is None else [repr(bound)]
     return RowFilter(cells.name, comparison, tuple(values))
 
 
-def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
-    """Prepare a file's preview: a line of counts, its first rows as understood, and its environments."""
+def _gist(reading: PhenotypeReading) -> tuple[dict[str, int], pd.DataFrame, pd.DataFrame]:
+    """Prepare a file's preview: how many different labels it has, its first rows as understood, its environments."""
     rows = reading.rows
-    counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
-    for column, plural in (("family", "families"), ("environment", "environments"), ("location", "locations")):
-        names = set(rows[column].unique()) - {""}
-        if names:
-            counts.append(counted(len(names), column, plural))
-    n_years = rows["year"].nunique()
-    if n_years:
-        counts.append(counted(n_years, "year"))
-    first_rows = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
-    return " · ".join(counts), first_rows, dated_environments(reading)
+    counts = {column: len(set(rows[column].unique()) - {""}) for column in ("family", "environment", "location")}
+    counts |= {column: rows[column].nunique() for column in ("line", "year")}
+    return counts, tidy_phenotypes(reading).head(PREVIEW_ROWS).copy(), dated_environments(reading)
 
 
-def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame, environments: pd.DataFrame) -> None:
+def _counts_in_words(reading: PhenotypeReading, counts: dict[str, int]) -> str:
+    """Name a file's format, and say how many rows and labels it has."""
+    labels = {
+        "line": tr_count("{count:,} line", "{count:,} lines", counts["line"]),
+        "family": tr_count("{count:,} family", "{count:,} families", counts["family"]),
+        "environment": tr_count("{count:,} environment", "{count:,} environments", counts["environment"]),
+        "location": tr_count("{count:,} location", "{count:,} locations", counts["location"]),
+        "year": tr_count("{count:,} year", "{count:,} years", counts["year"]),
+    }
+    rows = tr_count("{count:,} row", "{count:,} rows", len(reading.rows))
+    return " · ".join([tr(reading.format), rows, *(words for label, words in labels.items() if counts[label])])
+
+
+def _preview(
+    reading: PhenotypeReading, counts: dict[str, int], table: pd.DataFrame, environments: pd.DataFrame
+) -> None:
     """Draw a file's preview, and say which traits cannot be used."""
-    st.text(counts)
-    understood, typed, dated = st.tabs(["As understood", "As in the file", "Years and locations"])
-    understood.dataframe(table, height=212, placeholder="missing")
-    typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis("row"), height=212)
-    year = st.column_config.NumberColumn(format="%d")
-    dated.dataframe(environments, height=212, hide_index=True, column_config={"year": year}, placeholder="unknown")
+    st.text(_counts_in_words(reading, counts))
+    understood, typed, dated = st.tabs([tr("As understood"), tr("As in the file"), tr("Years and locations")])
+    row = tr_as("of a file", "row")
+    with understood:
+        headings = {name: column_word(name) for name in reading.rows if name in table and column_word(name) != name}
+        cells = with_code_words(table).rename_axis(row)
+        plain_table(cells, height=212, column_config=headings, placeholder=tr("missing"))
+    typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis(row), height=212)
+    year = {column_word("year"): st.column_config.NumberColumn(format="%d")}
+    dated.dataframe(
+        with_column_words(environments), height=212, hide_index=True, column_config=year, placeholder=tr("unknown")
+    )
     for problem in trait_problems(reading):
         show_error(Message("trait.unusable", problem=problem))

@@ -12,10 +12,10 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import find_column
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, FILLER, PARENT
 from gs_core.domain.questions import EntryTypeQuestion, RoleQuestion, SowingQuestion, sowing_key
 from gs_core.features.data import (
@@ -33,33 +33,46 @@ from pages.common.reading_options import optional_choice
 from pages.data.uploads import redraw_from_draft
 
 LINE_LABELS: dict[Role, str] = {
-    "line": "Line names",
-    "family": "Family",
-    "entry-type": "Entry type (checks, parents)",
-    "mother": "Mother",
-    "father": "Father",
-    "released": "Year of release",
+    "line": phrase("Line names"),
+    "family": phrase("Family"),
+    "entry-type": phrase("Entry type (checks, parents)"),
+    "mother": phrase("Mother"),
+    "father": phrase("Father"),
+    "released": phrase("Year of release"),
 }
 DESIGN_LABELS: dict[Role, str] = {
-    "experiment": "Experiment",
-    "replicate": "Replicate",
-    "block": "Block",
-    "plot": "Plot",
-    "row": "Field row",
-    "column": "Field column",
-    "plant": "Plant in the plot",
-    "cycle": "Crop cycle (plant cane, ratoons)",
+    "experiment": phrase("Experiment"),
+    "replicate": phrase("Replicate"),
+    "block": phrase("Block"),
+    "plot": phrase("Plot"),
+    "row": phrase("Field row"),
+    "column": phrase("Field column"),
+    "plant": phrase("Plant in the plot"),
+    "cycle": phrase("Crop cycle (plant cane, ratoons)"),
 }
 ANSWERS: dict[Role, str] = {
-    "environment": "Environment: a season, a site or a treatment",
+    "environment": phrase("Environment: a season, a site or a treatment"),
     **DESIGN_LABELS,
     "family": LINE_LABELS["family"],
     "entry-type": LINE_LABELS["entry-type"],
     "line": LINE_LABELS["line"],
     "released": LINE_LABELS["released"],
-    "standard-error": "The standard error of the trait on its left",
-    "trait": "A trait",
-    "ignore": "Nothing: leave it out",
+    "standard-error": phrase("The standard error of the trait on its left"),
+    "trait": phrase("A trait"),
+    "ignore": phrase("Nothing: leave it out"),
+}
+
+
+ENTRY_TYPES = {
+    CANDIDATE: phrase("candidates"),
+    CHECK: phrase("checks"),
+    PARENT: phrase("parents"),
+    FILLER: phrase("fillers"),
+}
+TYPE_LABELS = {
+    CHECK: phrase("Entry types that are checks"),
+    PARENT: phrase("Entry types that are parents"),
+    FILLER: phrase("Entry types that are fillers"),
 }
 
 
@@ -72,39 +85,39 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
 
     def choose_column(label: str, role: Role) -> list[str]:
         before = next(iter(having(roles, role)), None)
-        column = optional_choice(label, {column: column for column in columns}, before, key, "(none)")
+        column = optional_choice(tr(label), {column: column for column in columns}, before, key, tr("(none)"))
         return [column] if column else []
 
-    st.caption("Check the role proposed for each column. Columns with no role are not used.")
+    st.caption(tr("Check the role proposed for each column. Columns with no role are not used."))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = {role: choose_column(label, role) for role, label in LINE_LABELS.items()}
     places, traits = st.columns([1, 2])
     chosen["environment"] = places.multiselect(
-        "Environment",
+        tr("Environment"),
         columns,
         having(roles, "environment"),
         help=explain("Environment"),
-        placeholder="(one trial)",
+        placeholder=tr("(one trial)"),
         key=f"{key} places",
     )
     chosen["trait"] = traits.multiselect(
-        "Traits", columns, having(roles, "trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
+        tr("Traits"), columns, having(roles, "trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
     )
     beside_environment = st.container(horizontal=True)
     has_design = bool(having(roles, *DESIGN_LABELS, "standard-error"))
-    with st.expander("Trial design", expanded=has_design, key=f"{key} design"):
-        st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
+    with st.expander(tr("Trial design"), expanded=has_design, key=f"{key} design"):
+        st.caption(tr("For files with a row for each plot or plant. Trial models are built from these columns."))
         labels = list(DESIGN_LABELS.items())
         for row in (labels[:4], labels[4:]):
             with st.container(horizontal=True):
                 chosen |= {role: choose_column(label, role) for role, label in row}
         chosen["standard-error"] = st.multiselect(
-            "Standard errors",
+            tr("Standard errors"),
             columns,
             having(roles, "standard-error"),
             wrap=True,
             help=explain("Standard errors"),
-            placeholder="(none)",
+            placeholder=tr("(none)"),
             key=f"{key} errors",
         )
     return _role_of_each_column(chosen, columns), beside_environment
@@ -138,13 +151,13 @@ def entry_type_choices(cells: pd.Series, options: PhenotypeOptions, key: str) ->
     values = sorted(set(cells.unique()) - {""}, key=natural_order)
     before = {value: entry_type(value, options) or CANDIDATE for value in values}
     chosen = {}
-    for place, kind in zip(st.columns(3), (CHECK, PARENT, FILLER), strict=True):
+    for place, (kind, label) in zip(st.columns(3), TYPE_LABELS.items(), strict=True):
         chosen[kind] = place.multiselect(
-            f"Entry types that are {kind}s",
+            tr(label),
             values,
             [value for value in values if before[value] == kind],
             help=explain("Entry type"),
-            placeholder="(none)",
+            placeholder=tr("(none)"),
             key=f"{key} {cells.name} {kind}",
         )
     changed = {}
@@ -157,7 +170,7 @@ def entry_type_choices(cells: pd.Series, options: PhenotypeOptions, key: str) ->
             redraw_from_draft()
     candidates = [value for value in values if (before | changed)[value] == CANDIDATE]
     if candidates:
-        st.text(f"Candidates: {listed(candidates, 12)}")
+        st.text(tr("Candidates: {types:listed 12}", types=candidates))
     return replace(options, entry_types=options.entry_types | changed)
 
 
@@ -169,19 +182,18 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
         show_question(question.message)
         if isinstance(question, RoleQuestion):
             free = [role for role in ANSWERS if role not in taken]
-            label = f"What is {code(question.column)} for?"
+            label = tr("What is {column} for?", column=code(question.column))
             answer_key = f"{key} role of {question.column}"
-            role = st.selectbox(label, free, None, ANSWERS.__getitem__, answer_key)
+            role = st.selectbox(label, free, None, lambda role: tr(ANSWERS[role]), answer_key)
             if role:
                 freed: dict[str, Role] = dict.fromkeys(
                     having(reading.roles, "line") if role == "line" else (), "ignore"
                 )
                 options = replace(options, roles=options.roles | freed | {question.column: role})
         elif isinstance(question, EntryTypeQuestion):
-            kinds = [CANDIDATE, CHECK, PARENT, FILLER]
-            label = f"Lines of the type {code(question.value)} are"
+            label = tr("Lines of the type {value} are", value=code(question.value))
             answer_key = f"{key} type {question.value}"
-            kind = st.selectbox(label, kinds, None, "{}s".format, answer_key)
+            kind = st.selectbox(label, list(ENTRY_TYPES), None, lambda kind: tr(ENTRY_TYPES[kind]), answer_key)
             if kind:
                 options = replace(options, entry_types=options.entry_types | {question.value: kind})
         elif isinstance(question, SowingQuestion):
@@ -193,10 +205,12 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
 
 def _sowing_answers(question: SowingQuestion, key: str) -> dict[str, Literal["book", "file"]]:
     """Show the plots in which a returned book differs from its design, and ask which of the two is right."""
-    st.dataframe(pd.DataFrame(question.plots, columns=["Plot ID", "In the design", "In the file"]), hide_index=True)
+    st.dataframe(
+        pd.DataFrame(question.plots, columns=[tr("Plot ID"), tr("In the design"), tr("In the file")]), hide_index=True
+    )
     labels: dict[Literal["book", "file"], str] = {
-        "file": "The lines in the file: it corrects a mistake in sowing",
-        "book": "The lines in the design: the file is wrong",
+        "file": tr("The lines in the file: it corrects a mistake in sowing"),
+        "book": tr("The lines in the design: the file is wrong"),
     }
-    answer = st.selectbox("What was sown there?", list(labels), None, labels.__getitem__, f"{key} sown")
+    answer = st.selectbox(tr("What was sown there?"), list(labels), None, labels.__getitem__, f"{key} sown")
     return {sowing_key(plot_id, in_file): answer for plot_id, _, in_file in question.plots} if answer else {}

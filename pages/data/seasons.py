@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.data import DataSpec, PhenotypeReading, PossibleJoin, SameTrait, possible_joins
 from pages.common.glossary import explain
 from pages.common.messages import code, show_question
@@ -21,9 +22,9 @@ def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: st
             options[possible.file_number] = replace(
                 file_options, same_traits=others | ({possible.column: join} if join else {})
             )
-    label = "These files are parts of one trial"
+    label = phrase("These files are parts of one trial")
     before = all(file_options.one_trial for file_options in options)
-    if st.checkbox(label, before, help=explain(label), key=f"{key} one trial") != before:
+    if st.checkbox(tr(label), before, help=explain(label), key=f"{key} one trial") != before:
         options = [replace(file_options, one_trial=not before) for file_options in options]
     entries = (
         replace(entry, options=file_options) for entry, file_options in zip(spec.phenotypes, options, strict=True)
@@ -48,17 +49,19 @@ def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
     question_place = st.empty()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         trait = st.selectbox(
-            f"{code(column)} in {code(file)} is",
+            tr("{column} in {file} is", column=code(column), file=code(file)),
             traits,
             chosen_at,
-            lambda name: "a trait of its own" if name == column else f"the same trait as {name}",
+            lambda name: tr("a trait of its own") if name == column else tr("the same trait as {trait}", trait=name),
             key=f"{key} trait",
         )
         factor: float | None = 1.0
         if trait and trait != column:
             proposed = before.factor if before and before.trait == trait else possible.factors[trait]
-            label = "Multiplied by"
-            factor = st.number_input(label, 0.0, None, proposed, format="%g", help=explain(label), key=f"{key} {trait}")
+            label = phrase("Multiplied by")
+            factor = st.number_input(
+                tr(label), 0.0, None, proposed, format="%g", help=explain(label), key=f"{key} {trait}"
+            )
     if not trait or not factor:
         if possible.question:
             with question_place:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
-from gs_core.domain.messages import Message
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message, phrase, tr, tr_count
 from gs_core.domain.plain import content_key
+from gs_core.features.common.table_words import column_word
 from gs_core.features.data import IGNORE, INPUT_KINDS, LAYOUTS, PLACE_WORDS, TITLES, UNITS, Layout, SiteFile
 from gs_core.store.projects import Project
+from pages.common.display import plain_table
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of
 from pages.common.messages import show_error
@@ -18,13 +21,45 @@ from pages.common.reading_options import optional_choice, sheet_choice, table_op
 
 # The roles that any number of columns may have, with the label of the widget that chooses those columns.
 MULTI_COLUMN_ROLES = {
-    "management": "Management",
-    "other": "Further variables",
-    "property": "Soil properties",
-    "calls": "Columns of laboratory calls",
+    "management": phrase("Management"),
+    "other": phrase("Further variables"),
+    "property": phrase("Soil properties"),
+    "calls": phrase("Columns of laboratory calls"),
 }
-DATE_ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
-SITE_LABEL = "The location or environment that this is for"
+DATE_ORDERS = {"day-first": phrase("Day first: 31/05/2026"), "month-first": phrase("Month first: 05/31/2026")}
+SITE_LABEL = phrase("The location or environment that this is for")
+ROLE_LABELS = TITLES | {
+    "bottom": phrase("Bottom"),
+    "chromosome": phrase("Chromosome"),
+    "cross": phrase("Cross"),
+    "cross-type": phrase("Cross type"),
+    "cycle": phrase("Cycle"),
+    "date": phrase("Date"),
+    "day": phrase("Day"),
+    "day-of-year": phrase("Day of year"),
+    "depth": phrase("Depth"),
+    "environment": phrase("Environment"),
+    "father": phrase("Father"),
+    "favourable-allele": phrase("Favourable allele"),
+    "gene": phrase("Gene"),
+    "genetic-position": phrase("Genetic position"),
+    "harvest": phrase("Harvest"),
+    "hour": phrase("Hour"),
+    "latitude": phrase("Latitude"),
+    "line": phrase("Line"),
+    "location": phrase("Location"),
+    "longitude": phrase("Longitude"),
+    "marker": phrase("Marker"),
+    "month": phrase("Month"),
+    "mother": phrase("Mother"),
+    "planting": phrase("Planting"),
+    "position": phrase("Position"),
+    "previous-harvest": phrase("Previous harvest"),
+    "remark": phrase("Remark"),
+    "top": phrase("Top"),
+    "trait": phrase("Trait"),
+    "year": phrase("Year"),
+}
 ROLES_PER_ROW = 5
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 50
@@ -38,14 +73,15 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
     options = entry.options
     sheet = sheet_choice(project, entry.file, options.table, key)
     preview_area = st.container()
-    options_area = st.expander("Columns and reading options")
+    options_area = st.expander(tr("Columns and reading options"))
     try:
         with options_area:
             # The roles are shown first but drawn last, since the reading options decide which columns there are.
             roles_area = st.container()
             dates = None
             if INPUT_KINDS[kind].has_dates:
-                dates = optional_choice("Dates", DATE_ORDERS, options.dates, key)
+                orders = {order: tr(title) for order, title in DATE_ORDERS.items()}
+                dates = optional_choice(tr("Dates"), orders, options.dates, key)
             options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True), dates=dates)
         if kind in LAYOUTS:
             layout = LAYOUTS[kind]
@@ -73,29 +109,47 @@ def _has_site_column(roles: dict[str, str]) -> bool:
 
 def _ask_site(saved: str | None, key: str) -> str | None:
     """Ask which location or environment a weather file is for. Returns None if the answer is left blank."""
-    name = st.text_input(SITE_LABEL, saved or "", help=explain(SITE_LABEL), key=f"{key} place", placeholder="Automatic")
+    name = st.text_input(
+        tr(SITE_LABEL), saved or "", help=explain(SITE_LABEL), key=f"{key} place", placeholder=tr("Automatic")
+    )
     return name.strip() or None
 
 
 def _show_preview(kind: str, rows: pd.DataFrame, indexed_by: str, roles: dict[str, str]) -> None:
     """Show a one-line summary of the table that was read, and its first rows and columns."""
-    summary = [counted(rows.index.nunique(), indexed_by)]
+    summary = [_count_in_words(rows.index.nunique(), indexed_by)]
     shown = rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    columns: dict[str, Any] = {}
+    if kind in ("environments", "map", "pedigree") or indexed_by == "gene":
+        columns = {name: column_word(name) for name in shown if column_word(name) != name}
     if kind == "weather":
-        summary.append(f"{rows['date'].min():%Y-%m-%d} to {rows['date'].max():%Y-%m-%d}")
-        titles = {role: f"{TITLES[role]} ({unit})" for role, unit in UNITS.items()}
+        summary.append(tr("{first:%Y-%m-%d} to {last:%Y-%m-%d}", first=rows["date"].min(), last=rows["date"].max()))
+        titles = {role: f"{tr(TITLES[role])} ({unit})" for role, unit in UNITS.items()}
         shown = shown.round(dict.fromkeys(shown.columns.drop("date"), 2)).rename(columns=titles)
     unused = [column for column, role in roles.items() if role == IGNORE]
     if unused:
-        summary.append(f"not used: {', '.join(unused)}")
+        summary.append(tr("not used: {columns:commas}", columns=unused))
     st.text(" · ".join(summary))
-    st.dataframe(
-        shown.rename_axis(indexed_by).rename(columns=TITLES),
+    columns |= {name: st.column_config.DateColumn(column_word(name), format="iso8601") for name in ("date", "start")}
+    plain_table(
+        shown.rename_axis(column_word(indexed_by)).rename(columns={role: tr(title) for role, title in TITLES.items()}),
         hide_index=not any(shown.index),
         height=177,
-        placeholder="missing",
-        column_config=dict.fromkeys(("date", "start"), st.column_config.DateColumn(format="iso8601")),
+        placeholder=tr("missing"),
+        column_config=columns,
     )
+
+
+def _count_in_words(count: int, indexed_by: str) -> str:
+    """Say how many different things a table's rows are about."""
+    return {
+        "environment": tr_count("{count:,} environment", "{count:,} environments", count),
+        "gene": tr_count("{count:,} gene", "{count:,} genes", count),
+        "line": tr_count("{count:,} line", "{count:,} lines", count),
+        "location": tr_count("{count:,} location", "{count:,} locations", count),
+        "marker": tr_count("{count:,} marker", "{count:,} markers", count),
+        "row": tr_count("{count:,} row", "{count:,} rows", count),
+    }[indexed_by]
 
 
 def _choose_roles(cells: pd.DataFrame, layout: Layout, saved: dict[str, str], key: str) -> dict[str, str]:
@@ -110,7 +164,8 @@ def _choose_roles(cells: pd.DataFrame, layout: Layout, saved: dict[str, str], ke
     if layout.rest in MULTI_COLUMN_ROLES:
         free = [column for column in cells if column not in chosen]
         default = [column for column in free if current[column] == layout.rest]
-        picked = st.multiselect(MULTI_COLUMN_ROLES[layout.rest], free, default, wrap=True, key=f"{key} rest {free}")
+        label = tr(MULTI_COLUMN_ROLES[layout.rest])
+        picked = st.multiselect(label, free, default, wrap=True, key=f"{key} rest {free}")
         chosen |= dict.fromkeys(picked, layout.rest)
     chosen_twice = [column for column, n_roles in Counter(column_by_role.values()).items() if n_roles > 1]
     if chosen_twice:
@@ -128,10 +183,10 @@ def _choose_single_columns(roles: list[str], current: dict[str, str], key: str) 
     column_by_role = {}
     for start in range(0, len(roles), ROLES_PER_ROW):
         for slot, role in zip(st.columns(ROLES_PER_ROW), roles[start:], strict=False):
-            label = TITLES.get(role, role.replace("-", " ").capitalize())
+            label = tr(ROLE_LABELS[role])
             default = next((column for column in current if current[column] == role), None)
             with slot:
-                column = optional_choice(label, columns, default, key, "(none)")
+                column = optional_choice(label, columns, default, key, tr("(none)"))
             if column:
                 column_by_role[role] = column
     return column_by_role

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import Trait
 from gs_core.features.data import DataSpec, TraitDirection, TraitUnit, traits_in
@@ -12,8 +12,10 @@ from gs_core.store.projects import DataVersion, Project
 from pages.common.display import explained
 from pages.common.facts import TARGETS, facts_of, state
 from pages.common.messages import show_error
+from pages.common.typed_decimals import decimal_column, for_editing, typed_decimal
 
 TARGET_NAMES = {direction: name for name, direction in TARGETS.items()}
+SCALES = {"classes": phrase("Classes"), "whole numbers": phrase("Whole numbers"), "continuous": phrase("Continuous")}
 LONGEST_UNIT = 20
 
 
@@ -24,23 +26,25 @@ def traits_view(project: Project, data: DataVersion, phenotypes: Phenotypes) -> 
     table = pd.DataFrame(
         {
             "trait": [trait.name for trait in traits],
-            "scale": [trait.scale.capitalize() for trait in traits],
+            "scale": [tr(SCALES[trait.scale]) for trait in traits],
             "unit": [trait.unit for trait in traits],
             "direction": [TARGET_NAMES[trait.target.direction] if trait.target else None for trait in traits],
             "optimum": pd.Series([trait.target.optimum if trait.target else None for trait in traits], dtype=float),
         }
     )
     columns = {
-        "trait": "Trait",
-        "scale": "Scale",
-        "unit": st.column_config.TextColumn("Unit", max_chars=LONGEST_UNIT),
-        "direction": st.column_config.SelectboxColumn("Direction", options=list(TARGETS), required=True),
-        "optimum": st.column_config.NumberColumn("Optimum", format="%g"),
+        "trait": tr("Trait"),
+        "scale": tr("Scale"),
+        "unit": st.column_config.TextColumn(tr("Unit"), max_chars=LONGEST_UNIT),
+        "direction": st.column_config.SelectboxColumn(
+            tr("Direction"), options=list(TARGETS), format_func=tr, required=True
+        ),
+        "optimum": decimal_column(tr("Optimum"), "%g"),
     }
-    st.caption("What you set here holds on every page, and stays when files are corrected or added.")
+    st.caption(tr("What you set here holds on every page, and stays when files are corrected or added."))
     key = f"traits {data.id} {len(facts.statements)}"
     edited = st.data_editor(
-        table,
+        for_editing(table, ["optimum"]),
         column_config=explained(columns),
         hide_index=True,
         disabled=["trait", "scale"] if project.is_editable else True,
@@ -49,7 +53,7 @@ def traits_view(project: Project, data: DataVersion, phenotypes: Phenotypes) -> 
         on_change=_state_edits,
         args=(project, data.spec, traits, key),
     )
-    lacks_value = (edited["direction"] == TARGET_NAMES["optimum"]) & edited["optimum"].isna()
+    lacks_value = (edited["direction"] == TARGET_NAMES["optimum"]) & edited["optimum"].map(typed_decimal).isna()
     for trait in edited.loc[lacks_value, "trait"]:
         show_error(InputError(Message("target.optimum_needed", trait=trait)))
 
@@ -61,7 +65,8 @@ def _state_edits(project: Project, data: DataSpec, traits: list[Trait], key: str
         if "unit" in cells:
             state(project, TraitUnit(trait, (cells["unit"] or "").strip()), data)
         direction = TARGETS.get(cells.get("direction"))
-        if cells.get("optimum") is not None:
-            state(project, TraitDirection(trait, "optimum", float(cells["optimum"])), data)
+        optimum = typed_decimal(cells.get("optimum"))
+        if optimum is not None:
+            state(project, TraitDirection(trait, "optimum", optimum), data)
         elif direction in ("more", "less"):
             state(project, TraitDirection(trait, direction), data)

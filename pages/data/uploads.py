@@ -9,7 +9,8 @@ from typing import TypeVar
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import (
     KINDS,
     DataSpec,
@@ -83,7 +84,7 @@ def with_entries(spec: DataSpec, kind: str, entries: Sequence[object]) -> DataSp
 
 def title_of_kind(kind: str) -> str:
     """Name a kind of file for a label."""
-    return kind.replace("_", " ").capitalize()
+    return column_heading(kind)
 
 
 def uploaded(key: str) -> list[Source]:
@@ -161,12 +162,12 @@ def path_form(project: Project) -> None:
     """Draw the form that adds a file by its path."""
     with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         typed = st.text_input(
-            "Or the path of a file on this computer", help=explain("Or the path of a file on this computer")
+            tr("Or the path of a file on this computer"), help=explain("Or the path of a file on this computer")
         )
-        kind = st.selectbox("It holds", KINDS, format_func=title_of_kind, width=180)
-        if st.form_submit_button("Add") and typed.strip():
+        kind = st.selectbox(tr("It holds"), KINDS, format_func=title_of_kind, width=180)
+        if st.form_submit_button(tr("Add")) and typed.strip():
             try:
-                with st.spinner("Copying..."):
+                with st.spinner(tr("Copying...")):
                     add_to_draft(project, kind, [at_path(typed)])
             except SHOWN as error:
                 st.session_state["upload error"] = error
@@ -198,8 +199,8 @@ def ask_about_namesakes(draft: DataSpec, store: Callable[[DataSpec], None]) -> b
                 for entry in entries
                 if entry is not later
             ]
-            answers = {"Keep both: it is further data": both, "Replace it: this is a correction": corrected}
-            st.warning(f"There is already a file named {code(later.file.name)}.", icon=":material/help:")
+            answers = {tr("Keep both: it is further data"): both, tr("Replace it: this is a correction"): corrected}
+            st.warning(tr("There is already a file named {name}.", name=code(later.file.name)), icon=":material/help:")
             with st.container(horizontal=True):
                 for label, kept in answers.items():
                     st.button(label, on_click=store, args=[with_entries(draft, kind, kept)])

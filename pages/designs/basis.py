@@ -5,6 +5,8 @@ import math
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.data import DataSpec
 from gs_core.features.designs import HERITABILITIES, Basis, basis_from, heritability_of, typical_basis
 from gs_core.features.registry import analysis_of
@@ -20,7 +22,6 @@ from pages.common.staleness import staleness_of
 
 # Trials that take longer than this to fit, with the start of a job, are left to the Trials page.
 MOST_SECONDS = 20
-GENETIC_SD = "genetic SD"
 
 
 def chosen_basis(project: Project, data: DataSpec) -> Basis:
@@ -31,16 +32,18 @@ def chosen_basis(project: Project, data: DataSpec) -> Basis:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if traits:
             usual = next((trait for trait in runs if trait in traits), traits[0])
-            label = "Plan with the variances of"
-            placeholder = "A typical trait"
+            label = phrase("Plan with the variances of")
+            placeholder = tr("A typical trait")
             trait = st.selectbox(
-                label, traits, traits.index(usual), help=explain(label), placeholder=placeholder, width=300
+                tr(label), traits, traits.index(usual), help=explain(label), placeholder=placeholder, width=300
             )
             basis = _own_basis(project, data, trait, runs.get(trait))
         if basis is None:
-            label = "Heritability of one plot"
+            label = phrase("Heritability of one plot")
             usual_share = round(heritability_of(typical_basis().variances), 2)
-            basis = typical_basis(st.slider(label, *HERITABILITIES, usual_share, 0.05, help=explain(label), width=300))
+            basis = typical_basis(
+                st.slider(tr(label), *HERITABILITIES, usual_share, 0.05, help=explain(label), width=300)
+            )
     return basis
 
 
@@ -66,7 +69,8 @@ def _own_basis(project: Project, data: DataSpec, trait: str, run: Job | None) ->
     spec = TrialsSpec(data.records_only, trait)
     files = RememberedFiles(project)
     if run is None and analysis_of(spec).cost(spec, files).seconds > MOST_SECONDS:
-        st.caption(f"Fit {code(trait)} on Trials to plan with its variances. Until then, typical ones are used.")
+        advice = phrase("Fit {trait} on Trials to plan with its variances. Until then, typical ones are used.")
+        st.caption(tr(advice, trait=code(trait)))
         return None
 
     def work_out() -> Basis | None:
@@ -77,36 +81,45 @@ def _own_basis(project: Project, data: DataSpec, trait: str, run: Job | None) ->
         return basis_from(result, fitted_unit(unit, result.summary.spec.adjustment)) if result else None
 
     unit = facts_of(project).unit(trait)
-    with st.spinner("Estimating the variances..."):
+    with st.spinner(tr("Estimating the variances...")):
         basis = once_for(project, ("planning variances", run.id if run else spec, trait, unit), work_out)
     if basis is None:
-        st.caption(f"The trials of {code(trait)} give no variances on its own scale, so typical ones are used.")
+        st.caption(
+            tr("The trials of {trait} give no variances on its own scale, so typical ones are used.", trait=code(trait))
+        )
     return basis
 
 
 def unit_of(basis: Basis) -> str:
     """Name the unit of differences and gains, which may be users' text."""
-    return (basis.unit or f"units of {basis.trait}") if basis.trait else GENETIC_SD
+    return (basis.unit or tr("units of {trait}", trait=basis.trait)) if basis.trait else tr("genetic SD")
 
 
 def difference_in_words(difference: float | None, basis: Basis) -> str:
     """Write a difference to three digits or more, and as a percentage of the trait's mean where that has a meaning."""
     if difference is None:
-        return "Unknown"
-    number = f"{difference:,.{max(0, 2 - math.floor(math.log10(difference)))}f}"
+        return tr("Unknown")
+    decimals = max(0, 2 - math.floor(math.log10(difference)))
+    number = local_number(difference, f",.{decimals}f")
     if not basis.trait:
-        return f"{number} SD"
-    return f"{number} ({difference / basis.mean:.0%})" if basis.mean else number
+        return tr("{difference} SD", difference=number)
+    return f"{number} ({local_number(difference / basis.mean, '.0%')})" if basis.mean else number
 
 
 def about_basis(basis: Basis) -> str:
     """Say, in Markdown, where the variances come from and what unit differences have."""
-    heritability = f"One plot has a heritability of {heritability_of(basis.variances):.2f}."
+    heritability = tr("One plot has a heritability of {share:.2f}.", share=heritability_of(basis.variances))
     if not basis.trait:
-        return f"Differences are in genetic standard deviations (SD), for a typical trait. {heritability}"
-    sentences = [f"The variances are those of {code(basis.trait)} in this project's trials.", heritability]
+        return tr("Differences are in genetic standard deviations (SD), for a typical trait.") + f" {heritability}"
+    sentences = [
+        tr("The variances are those of {trait} in this project's trials.", trait=code(basis.trait)),
+        heritability,
+    ]
     if not basis.has_interaction:
-        sentences.append("The trials do not measure G × E, which is taken as half the genetic variance.")
-    unit = code(basis.unit) if basis.unit else "the trait's unit"
-    sentences.append(f"Differences are in {unit}{', and in per cent of its mean' if basis.mean else ''}.")
+        sentences.append(tr("The trials do not measure G × E, which is taken as half the genetic variance."))
+    unit = code(basis.unit) if basis.unit else tr("the trait's unit")
+    if basis.mean:
+        sentences.append(tr("Differences are in {unit}, and in per cent of its mean.", unit=unit))
+    else:
+        sentences.append(tr("Differences are in {unit}.", unit=unit))
     return " ".join(sentences)

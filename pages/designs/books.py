@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.store.field_books import saved_books
 from gs_core.store.projects import Project
 from pages.common.display import when
@@ -14,8 +15,12 @@ def books_view(project: Project) -> None:
     """Ask for one of the saved books, the latest first, and offer its files."""
     books = {saved.key: saved for saved in sorted(saved_books(project), key=lambda saved: -saved.created)}
     if not books:
-        st.info("No field book has been saved yet. Save one from a design's map.", icon=":material/info:")
-        st.button("Go to the field map", on_click=open_next, args=["field"])
+        st.info(tr("No field book has been saved yet. Save one from a design's map."), icon=":material/info:")
+        st.button(tr("Go to the field map"), on_click=open_next, args=["field"])
         return
-    labels = {key: f"{saved.title} ({when(saved.created)}, plot IDs {key})" for key, saved in books.items()}
-    download_panel(project, books[choice_in_address("Field book", labels, "book", format_func=labels.__getitem__)])
+    labels = {
+        key: tr("{title} ({moment}, plot IDs {book})", title=saved.title, moment=when(saved.created), book=key)
+        for key, saved in books.items()
+    }
+    chosen = choice_in_address(tr("Field book"), labels, "book", format_func=labels.__getitem__)
+    download_panel(project, books[chosen])

@@ -6,7 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.features.designs import DesignSpec, EntryList, next_season, started_from
+from gs_core.domain.messages import phrase, tr
+from gs_core.features.designs import DesignSpec, EntryList, Site, next_season, started_from
 from gs_core.store.projects import Project
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
@@ -19,7 +20,10 @@ ENTRY_NOTES = "designs entry notes"
 
 def draft_of(project: Project) -> DesignSpec:
     """Give the trial that is being planned, or else an empty one for the next season."""
-    return project.draft(DRAFT, DesignSpec) or DesignSpec(year=_next_season(project))
+    first_site = Site(tr("Site {number}", number=1))
+    return project.draft(DRAFT, DesignSpec) or DesignSpec(
+        name=tr("Trial"), sites=(first_site,), year=_next_season(project)
+    )
 
 
 def _next_season(project: Project) -> int:
@@ -68,7 +72,7 @@ def start_trial(project: Project, listed: EntryList, name: str) -> None:
 
 def offer_trial(project: Project, entries: Callable[[], EntryList], name: str) -> None:
     """Show a button that opens the Designs page with these entries."""
-    label = "Plan a trial"
-    if st.button(label, icon=":material/grid_view:", help=explain(label), disabled=not project.is_editable):
+    label = phrase("Plan a trial")
+    if st.button(tr(label), icon=":material/grid_view:", help=explain(label), disabled=not project.is_editable):
         start_trial(project, entries(), name)
         go_to("designs")

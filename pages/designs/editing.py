@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.designs import FieldBook
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import phrase, tr, tr_count
+from gs_core.domain.phenotypes import FILLER
 from gs_core.domain.plain import content_key
 from gs_core.features.designs import CORNERS, DesignResult, Edits, Swap, Walk, edited_book, site_efficiency, with_swap
 from gs_core.features.designs.figures import field_map
@@ -19,21 +20,27 @@ from pages.common.glossary import explain
 from pages.common.loading import once_for
 
 SHOWN = {
-    "Line": "line",
-    "Plot number": "plot",
-    "Entry number": "entry",
-    "Family": "family",
-    "Planting order": "planting_order",
-    "Harvest order": "harvest_order",
+    phrase("Line"): "line",
+    phrase("Plot number"): "plot",
+    phrase("Entry number"): "entry",
+    phrase("Family"): "family",
+    phrase("Planting order"): "planting_order",
+    phrase("Harvest order"): "harvest_order",
 }
-WALKS = {"numbering": "Plot number", "planting": "Planting order", "harvest": "Harvest order"}
+WALKS = {"numbering": phrase("Plot number"), "planting": phrase("Planting order"), "harvest": phrase("Harvest order")}
 PATHS = {
-    "Serpentine along rows": ("rows", True),
-    "Serpentine along columns": ("columns", True),
-    "One way along rows": ("rows", False),
-    "One way along columns": ("columns", False),
+    phrase("Serpentine along rows"): ("rows", True),
+    phrase("Serpentine along columns"): ("columns", True),
+    phrase("One way along rows"): ("rows", False),
+    phrase("One way along columns"): ("columns", False),
 }
-NUMBERS = {"replicate": "101, 201, ... by replicate", "running": "1, 2, 3, ... through the field"}
+# By order, the labels of the boxes for its corner and its path.
+WALK_LABELS = {
+    "numbering": (phrase("Plot number starts at"), phrase("Plot number goes")),
+    "planting": (phrase("Planting order starts at"), phrase("Planting order goes")),
+    "harvest": (phrase("Harvest order starts at"), phrase("Harvest order goes")),
+}
+NUMBERS = {"replicate": phrase("101, 201, ... by replicate"), "running": phrase("1, 2, 3, ... through the field")}
 
 
 class Editor:
@@ -62,7 +69,7 @@ class Editor:
         """Ask for a site if there are several, and give its plots."""
         plots = self.book.plots
         names = list(plots["location"].unique())
-        name = st.selectbox("Site", names, key=f"{self.run.id} site", width=260) if len(names) > 1 else names[0]
+        name = st.selectbox(tr("Site"), names, key=f"{self.run.id} site", width=260) if len(names) > 1 else names[0]
         return plots[plots["location"] == name]
 
     def unusable_at(self, plots: pd.DataFrame) -> tuple[tuple[int, int], ...]:
@@ -75,8 +82,10 @@ class Editor:
         keys = [saved.key for saved in saved_books(self.project) if saved.run_id[:8] == self.run.id[:8]]
         if keys and self.book.key not in keys:
             st.info(
-                "This differs from the field book that was saved. Saving it makes another book, with other plot IDs, "
-                "so replace any labels and files that were made from the first.",
+                tr(
+                    "This differs from the field book that was saved. Saving it makes another book, with other plot "
+                    "IDs, so replace any labels and files that were made from the first."
+                ),
                 icon=":material/info:",
             )
 
@@ -87,7 +96,7 @@ def map_view(editor: Editor) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     with row:
         plots = editor.chosen_site()
-        shown = SHOWN[st.selectbox("Show in each plot", SHOWN, key="map shows", width=180)]
+        shown = SHOWN[st.selectbox(tr("Show in each plot"), SHOWN, format_func=tr, key="map shows", width=180)]
     site = plots["location"].iloc[0]
     figure = field_map(plots, editor.unusable_at(plots), shown)
     if not editor.project.is_editable:
@@ -116,15 +125,16 @@ def map_view(editor: Editor) -> None:
 
 def _swap_inputs(editor: Editor, plots: pd.DataFrame, keys: list[str]) -> tuple[bool, list[int]]:
     """Draw the choice of two plots. Gives whether Swap was pressed, and their numbers."""
-    labels = {int(number): f"{number}: {line}" for number, line in plots[["plot", "line"]].to_numpy()}
+    lines = plots["line"].mask(plots["type"] == FILLER, tr("Filler"))
+    labels = {int(number): f"{number}: {line}" for number, line in zip(plots["plot"], lines, strict=True)}
     chosen = [
-        st.selectbox(label, labels, None, labels.__getitem__, key, placeholder="Or click the map", width=190)
-        for label, key in zip(("Swap plot", "with plot"), keys, strict=True)
+        st.selectbox(label, labels, None, labels.__getitem__, key, placeholder=tr("Or click the map"), width=190)
+        for label, key in zip((tr("Swap plot"), tr("with plot")), keys, strict=True)
     ]
-    is_wanted = st.button("Swap", icon=":material/swap_horiz:", disabled=None in chosen)
+    is_wanted = st.button(tr("Swap"), icon=":material/swap_horiz:", disabled=None in chosen)
     if editor.edits.swaps:
         without_last = replace(editor.edits, swaps=editor.edits.swaps[:-1])
-        st.button("Undo the last swap", icon=":material/undo:", on_click=editor.store, args=[without_last])
+        st.button(tr("Undo the last swap"), icon=":material/undo:", on_click=editor.store, args=[without_last])
     return is_wanted, [number for number in chosen if number is not None]
 
 
@@ -134,7 +144,14 @@ def _swaps_so_far(editor: Editor, plots: pd.DataFrame) -> None:
     if n_swaps:
         before = editor.result.sites.set_index("location").loc[site, "efficiency"]
         after = site_efficiency(plots, editor.book.design)
-        st.caption(f"After {counted(n_swaps, 'swap')}, this site's efficiency is {after:.4f}. It was {before:.4f}.")
+        effect = tr_count(
+            "After {count:,} swap, this site's efficiency is {after:.4f}. It was {before:.4f}.",
+            "After {count:,} swaps, this site's efficiency is {after:.4f}. It was {before:.4f}.",
+            n_swaps,
+            after=after,
+            before=before,
+        )
+        st.caption(effect)
 
 
 def orders_view(editor: Editor) -> None:
@@ -148,11 +165,11 @@ def orders_view(editor: Editor) -> None:
     columns = st.columns(len(WALKS), border=True)
     for column, (name, title) in zip(columns, WALKS.items(), strict=True):
         with column:
-            st.markdown(f"**{title}**", help=explain(title))
-            walks[name] = _walk(getattr(orders, name), title, f"{key} {name}", disabled=disabled)
+            st.markdown(f"**{tr(title)}**", help=explain(title))
+            walks[name] = _walk(getattr(orders, name), WALK_LABELS[name], f"{key} {name}", disabled=disabled)
     position = list(NUMBERS).index(orders.numbers)
     numbers = columns[0].selectbox(
-        "Numbers", NUMBERS, position, NUMBERS.__getitem__, f"{key} numbers", disabled=disabled
+        tr("Numbers"), NUMBERS, position, lambda numbers: tr(NUMBERS[numbers]), f"{key} numbers", disabled=disabled
     )
     chosen = replace(orders, numbers=numbers, **walks)  # type: ignore[arg-type]
     if chosen != orders:
@@ -160,15 +177,18 @@ def orders_view(editor: Editor) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         plots = editor.chosen_site()
-        title = st.radio("Show on the map", list(WALKS.values()), horizontal=True, key="order shown")
+        title = st.radio(
+            tr("Show on the map"), list(WALKS.values()), format_func=tr, horizontal=True, key="order shown"
+        )
     plot(field_map(plots, editor.unusable_at(plots), SHOWN[title]), "order map")
 
 
-def _walk(walk: Walk, title: str, key: str, *, disabled: bool) -> Walk:
+def _walk(walk: Walk, labels: tuple[str, str], key: str, *, disabled: bool) -> Walk:
+    starts_at, goes = map(tr, labels)
     position = list(CORNERS).index(walk.corner)
     corner = st.selectbox(
-        f"{title} starts at", CORNERS, position, CORNERS.__getitem__, f"{key} corner", disabled=disabled
+        starts_at, CORNERS, position, lambda name: tr(CORNERS[name]), f"{key} corner", disabled=disabled
     )
     position = list(PATHS.values()).index((walk.along, walk.serpentine))
-    along, serpentine = PATHS[st.selectbox(f"{title} goes", PATHS, position, key=f"{key} path", disabled=disabled)]
+    along, serpentine = PATHS[st.selectbox(goes, PATHS, position, tr, key=f"{key} path", disabled=disabled)]
     return Walk(corner, along, serpentine)  # type: ignore[arg-type]

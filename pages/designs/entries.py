@@ -9,9 +9,11 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import phrase, tr, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.advancement import entry_list, standing_records
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import Meeting, SiteOptions, Source
 from gs_core.features.designs import (
     LONGEST_NAME,
@@ -56,7 +58,7 @@ def entries_view(project: Project) -> None:
     """Offer the lists to start from, and show the entries to be edited."""
     spec = draft_of(project)
     if project.is_editable:
-        title = "Start from another list" if spec.entries else "Start from a list"
+        title = tr("Start from another list") if spec.entries else tr("Start from a list")
         with st.expander(title, not spec.entries, key=f"design sources {content_key(spec.name, len(spec.entries))}"):
             left, right = st.columns(2, gap="large")
             with left, guarded():
@@ -71,7 +73,7 @@ def entries_view(project: Project) -> None:
     _editor(project, spec)
     if spec.entries:
         st.button(
-            "Next: the sites", type="primary", icon=":material/arrow_forward:", on_click=open_next, args=["sites"]
+            tr("Next: the sites"), type="primary", icon=":material/arrow_forward:", on_click=open_next, args=["sites"]
         )
 
 
@@ -82,18 +84,18 @@ def _project_lists(project: Project) -> None:
     for record in reversed(standing_records(facts_of(project))):
         meeting = record.meeting
         lists[meeting.id] = meeting.title, partial(_of_meeting, project, meeting)
-        labels[meeting.id] = f"Meeting: {meeting.title}"
+        labels[meeting.id] = tr("Meeting: {title}", title=meeting.title)
     for shortlist in shortlists_of(project):
         # Plants are sown as clones, under the numbers that their promotion gives them.
         if shortlist.spec.columns[0].plants is None:
             lists[shortlist.id] = shortlist.name, partial(_of_shortlist, shortlist)
-            labels[shortlist.id] = f"Shortlist: {shortlist.name}"
+            labels[shortlist.id] = tr("Shortlist: {name}", name=shortlist.name)
     if not lists:
-        st.info("This project has no meeting or shortlist yet. Upload or paste a list, or type into the table.")
+        st.info(tr("This project has no meeting or shortlist yet. Upload or paste a list, or type into the table."))
         return
     labels = distinct(labels)
-    name, entries = lists[st.selectbox("A list of this project", labels, format_func=labels.__getitem__)]
-    if st.button("Take its entries", icon=":material/playlist_add:"):
+    name, entries = lists[st.selectbox(tr("A list of this project"), labels, format_func=labels.__getitem__)]
+    if st.button(tr("Take its entries"), icon=":material/playlist_add:"):
         start_trial(project, entries(), name)
         st.rerun()
 
@@ -123,29 +125,29 @@ def _uploader(project: Project) -> None:
         read(upload.name, upload.getvalue())
         st.session_state["entry uploads"] = turn + 1
 
-    st.file_uploader("Or upload a list", key=key, on_change=take)
+    st.file_uploader(tr("Or upload a list"), key=key, on_change=take)
     with st.form("pasted entries", clear_on_submit=True, border=False):
         st.text_area(
-            "Or paste one, with its headings", placeholder="line\nLine 001\nLine 002", height=100, key="pasted"
+            tr("Or paste one, with its headings"), placeholder=tr("line\nLine 001\nLine 002"), height=100, key="pasted"
         )
         st.form_submit_button(
-            "Take the pasted list", on_click=lambda: read("Trial", st.session_state["pasted"].encode())
+            tr("Take the pasted list"), on_click=lambda: read(tr("Trial"), st.session_state["pasted"].encode())
         )
-    st.caption("It needs a column **line**, or **family**, and may have **type** (test or check) and **seed**.")
+    st.caption(tr("It needs a column **line**, or **family**, and may have **type** (test or check) and **seed**."))
     template_button("entries")
 
 
 def _about_the_trial(project: Project, spec: DesignSpec) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Name of the trial", max_chars=LONGEST_NAME, width=300, **bound_field(project, spec, "name"))
-        st.number_input("Year", *YEARS, width=130, **bound_field(project, spec, "year"))
-        label = "Seed for one plot"
+        st.text_input(tr("Name of the trial"), max_chars=LONGEST_NAME, width=300, **bound_field(project, spec, "name"))
+        st.number_input(tr("Year"), *YEARS, width=130, **bound_field(project, spec, "year"))
+        label = phrase("Seed for one plot")
         binding = bound_field(project, spec, "seed_per_plot")
-        st.number_input(label, 0.001, step=1.0, format="%g", help=explain(label), width=170, **binding)
-        label = "The entries are families"
-        st.toggle(label, help=explain(label), **bound_field(project, spec, "of_families"))
+        st.number_input(tr(label), 0.001, step=1.0, format="%g", help=explain(label), width=170, **binding)
+        label = phrase("The entries are families")
+        st.toggle(tr(label), help=explain(label), **bound_field(project, spec, "of_families"))
         if spec.of_families:
-            st.number_input("Plants in a plot", 1, MOST_PLANTS, width=150, **bound_field(project, spec, "plants"))
+            st.number_input(tr("Plants in a plot"), 1, MOST_PLANTS, width=150, **bound_field(project, spec, "plants"))
 
 
 def _check_choice(project: Project, spec: DesignSpec) -> None:
@@ -161,9 +163,9 @@ def _check_choice(project: Project, spec: DesignSpec) -> None:
         return replace(draft, entries=with_checks(kept, chosen))
 
     st.multiselect(
-        "Checks of the trial",
+        tr("Checks of the trial"),
         narrowed(names, "design check search", checks),
-        placeholder="Choose or type their names",
+        placeholder=tr("Choose or type their names"),
         accept_new_options=True,
         help=explain("Checks of the trial"),
         **bound(project, "checks", checks, change),
@@ -189,13 +191,17 @@ def _editor(project: Project, spec: DesignSpec) -> None:
         edit(project, lambda draft: replace(draft, entries=table.edited) if draft.entries == before else draft)
 
     n_checks = int(spec.is_check.sum())
-    st.markdown(f"**{counted(len(spec.entries) - n_checks, 'test')}** and **{counted(n_checks, 'check')}**")
+    tests = tr_count("{count:,} test", "{count:,} tests", len(spec.entries) - n_checks)
+    checks = tr_count("{count:,} check", "{count:,} checks", n_checks)
+    st.markdown(tr("**{tests}** and **{checks}**", tests=tests, checks=checks))
     columns = {
-        "line": st.column_config.TextColumn("Family or check" if spec.of_families else "Line"),
-        "type": st.column_config.SelectboxColumn("Type", options=["test", "check"], default="test"),
-        "family": None if spec.of_families else st.column_config.TextColumn("Family"),
-        "seed": st.column_config.TextColumn("Seed at hand"),
-        "replicates": st.column_config.NumberColumn("Own replicates", min_value=1, step=1),
+        "line": st.column_config.TextColumn(tr("Family or check") if spec.of_families else tr("Line")),
+        "type": st.column_config.SelectboxColumn(
+            tr("Type"), options=["test", "check"], default="test", format_func=code_word
+        ),
+        "family": None if spec.of_families else st.column_config.TextColumn(tr("Family")),
+        "seed": st.column_config.TextColumn(tr("Seed at hand")),
+        "replicates": st.column_config.NumberColumn(tr("Own replicates"), min_value=1, step=1),
     }
     shown = {name: column for name, column in columns.items() if column}
     st.data_editor(

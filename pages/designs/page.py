@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from pages.common.display import open_step
 from pages.common.messages import guarded
 from pages.common.session import require_project
@@ -14,12 +15,12 @@ from pages.designs.returning import return_panel
 from pages.designs.sites import sites_view
 
 STEPS = {
-    "entries": "1. Entries",
-    "sites": "2. Sites",
-    "design": "3. Design",
-    "field": "4. Field map",
-    "books": "5. Field books",
-    "return": "6. Results back",
+    "entries": phrase("1. Entries"),
+    "sites": phrase("2. Sites"),
+    "design": phrase("3. Design"),
+    "field": phrase("4. Field map"),
+    "books": phrase("5. Field books"),
+    "return": phrase("6. Results back"),
 }
 VIEWS = {
     "entries": entries_view,
@@ -30,10 +31,10 @@ VIEWS = {
     "return": return_panel,
 }
 
-st.title("Designs", anchor=False)
+st.title(tr("Designs"), anchor=False)
 project = require_project()
 if NEXT_STEP in st.session_state:
-    st.session_state["designs step"] = STEPS[st.session_state.pop(NEXT_STEP)]
+    st.session_state["designs step"] = tr(STEPS[st.session_state.pop(NEXT_STEP)])
 step, tab = open_step(STEPS, "designs step")
 with tab, guarded():
     VIEWS[step](project)

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import Dataset, DataSpec, PhenotypeFile, trait_problems
 from gs_core.features.field_books import plots_with_values
 from gs_core.store.field_books import SavedBook, book_of, books_in
@@ -25,14 +25,19 @@ from pages.data.uploads import (
     upload_messages,
 )
 
-HEADINGS = {"location": "Site", "plots": "Plots", "with_values": "Plots with values", "traits": "Traits"}
+HEADINGS = {
+    "location": phrase("Site"),
+    "plots": phrase("Plots"),
+    "with_values": phrase("Plots with values"),
+    "traits": phrase("Traits"),
+}
 
 
 def return_panel(project: Project) -> None:
     """Take filled books, say what they add to the data, and offer to accept that as a new version."""
     # Without this, a draft that another visitor has changed could not be changed back.
     revision_of(project, "data", DataSpec)
-    upload_box(project, "phenotypes", "Filled field books", explain("Filled field books"))
+    upload_box(project, "phenotypes", tr("Filled field books"), explain("Filled field books"))
     upload_messages()
     draft = draft_of(project)
     if ask_about_namesakes(draft, partial(start_over_from, project)):
@@ -46,27 +51,31 @@ def return_panel(project: Project) -> None:
     elif books := books_in(project, confirmed):
         with guarded():
             _show_progress(project, books, dataset_of(project, confirmed.records_only))
-        if st.button("Go to Families" if books[0].of_families else "Go to Trials", icon=":material/arrow_forward:"):
+        if st.button(
+            tr("Go to Families") if books[0].of_families else tr("Go to Trials"), icon=":material/arrow_forward:"
+        ):
             _go_on(books[0])
 
 
 def _offer(project: Project, draft: DataSpec, confirmed: DataSpec, new: list[PhenotypeFile]) -> None:
     """Show what the `new` files hold. They can be accepted here if they are books, and nothing has to be asked."""
-    st.markdown(f"Not yet in the data: {', '.join(code(entry.file.name) for entry in new)}")
+    st.markdown(tr("Not yet in the data: {files:commas}", files=[code(entry.file.name) for entry in new]))
     books = books_in(project, DataSpec(phenotypes=tuple(new)))
     is_settled = False
     with guarded():
         is_settled = _review(project, draft, confirmed, new, books)
     with st.container(horizontal=True):
         if is_settled and st.button(
-            "Accept and go on", type="primary", icon=":material/check:", disabled=not project.is_editable
+            tr("Accept and go on"), type="primary", icon=":material/check:", disabled=not project.is_editable
         ):
             confirm(project, draft)
             _go_on(books[0])
-        if st.button("Review on the Data page", type="secondary" if is_settled else "primary"):
+        if st.button(tr("Review on the Data page"), type="secondary" if is_settled else "primary"):
             go_to("data")
         without = _without(draft, new, confirmed)
-        st.button("Take them out", on_click=start_over_from, args=(project, without), disabled=not project.is_editable)
+        st.button(
+            tr("Take them out"), on_click=start_over_from, args=(project, without), disabled=not project.is_editable
+        )
 
 
 def _without(draft: DataSpec, new: list[PhenotypeFile], confirmed: DataSpec) -> DataSpec:
@@ -113,8 +122,10 @@ def _show_progress(project: Project, books: list[SavedBook], dataset: Dataset) -
     """Show how many plots of each site have values."""
     for saved in books:
         book = once_for(project, ("field book", saved.file), partial(book_of, project, saved))
-        st.markdown(f"Joined to {code(saved.title)} (book {code(saved.key)})")
-        st.dataframe(plots_with_values(book, dataset.phenotypes).rename(columns=HEADINGS), hide_index=True)
+        st.markdown(tr("Joined to {title} (book {key})", title=code(saved.title), key=code(saved.key)))
+        st.dataframe(
+            plots_with_values(book, dataset.phenotypes).rename(columns=lambda name: tr(HEADINGS[name])), hide_index=True
+        )
 
 
 def _go_on(saved: SavedBook) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.plain import content_key
 from gs_core.features.designs import (
     LONGEST_NAME,
@@ -31,25 +32,27 @@ WIDTHS = [2.4, 1.8, 1.8, 2.6, 1.9, 0.6]
 def sites_view(project: Project) -> None:
     """Take each site's name and size, and show one site's ground."""
     spec = draft_of(project)
-    st.markdown("Give each field's real rows and columns of plots, or leave them blank for Winnow to choose a shape.")
+    st.markdown(
+        tr("Give each field's real rows and columns of plots, or leave them blank for Winnow to choose a shape.")
+    )
     for number, site in enumerate(spec.sites):
         _site_row(project, spec, number, site)
     with st.container(horizontal=True):
         st.button(
-            "Add a site",
+            tr("Add a site"),
             icon=":material/add:",
             disabled=not project.is_editable or len(spec.sites) >= MOST_SITES,
             on_click=edit,
             args=[project, lambda draft: replace(draft, sites=with_another_site(draft.sites))],
         )
         st.button(
-            "Next: the design", type="primary", icon=":material/arrow_forward:", on_click=open_next, args=["design"]
+            tr("Next: the design"), type="primary", icon=":material/arrow_forward:", on_click=open_next, args=["design"]
         )
     st.divider()
     number = 0
     if len(spec.sites) > 1:
         labels = [f"{at + 1}. {site.name}" for at, site in enumerate(spec.sites)]
-        number = labels.index(st.selectbox("Site to look at", labels, width=300))
+        number = labels.index(st.selectbox(tr("Site to look at"), labels, width=300))
         _left_out(project, spec, number)
     with guarded():
         _ground(project, spec.sites[number], number)
@@ -67,7 +70,7 @@ def _site_row(project: Project, spec: DesignSpec, number: int, site: Site) -> No
             return _with_site(draft, number, lambda stored: replace(stored, **{field: value}))
 
         return bound(project, f"site {number} {field}", getattr(site, field), change) | {
-            "label": label if number == 0 else f"{label}, site {number + 1}",
+            "label": label if number == 0 else tr("{label}, site {number}", label=label, number=number + 1),
             "label_visibility": "collapsed" if number else "visible",
         }
 
@@ -75,20 +78,20 @@ def _site_row(project: Project, spec: DesignSpec, number: int, site: Site) -> No
         return replace(draft, sites=tuple(other for at, other in enumerate(draft.sites) if at != number) or draft.sites)
 
     name, rows, columns, unusable, replicates, last = st.columns(WIDTHS, vertical_alignment="bottom")
-    name.text_input(max_chars=LONGEST_NAME, **options("name", "Name of the site"))
-    sides: dict[str, Any] = {"min_value": 1, "max_value": LONGEST_SIDE, "value": None, "placeholder": "Any"}
-    rows.number_input(**sides, **options("rows", "Rows"))
-    columns.number_input(**sides, **options("columns", "Columns"))
-    label = "Unusable plots"
-    unusable.text_input(placeholder="As in R3C4, R5C1-3", help=explain(label), **options("unusable", label))
-    label = "Replicates here"
+    name.text_input(max_chars=LONGEST_NAME, **options("name", tr("Name of the site")))
+    sides: dict[str, Any] = {"min_value": 1, "max_value": LONGEST_SIDE, "value": None, "placeholder": tr("Any")}
+    rows.number_input(**sides, **options("rows", tr("Rows")))
+    columns.number_input(**sides, **options("columns", tr("Columns")))
+    label = phrase("Unusable plots")
+    unusable.text_input(placeholder=tr("As in R3C4, R5C1-3"), help=explain(label), **options("unusable", tr(label)))
+    label = phrase("Replicates here")
     counts: dict[str, Any] = {
         "min_value": 1,
         "max_value": MOST_REPLICATES,
         "value": None,
-        "placeholder": "As the trial",
+        "placeholder": tr("As the trial"),
     }
-    replicates.number_input(help=explain(label), **counts, **options("replicates", label))
+    replicates.number_input(help=explain(label), **counts, **options("replicates", tr(label)))
     last.button(
         ":material/delete:",
         key=f"remove site {number}",
@@ -107,9 +110,9 @@ def _left_out(project: Project, spec: DesignSpec, number: int) -> None:
         return _with_site(draft, number, lambda site: replace(site, left_out=tuple(chosen)))
 
     st.multiselect(
-        "Entries not to sow here",
+        tr("Entries not to sow here"),
         narrowed(names, "left out search", left_out),
-        placeholder="None",
+        placeholder=tr("None"),
         **bound(project, f"site {number} left out", left_out, change),
     )
 
@@ -120,8 +123,12 @@ def _ground(project: Project, site: Site, number: int) -> None:
     if ground is None:
         return
     st.caption(
-        f"{ground.n_usable:,} of {ground.rows * ground.columns:,} plots can be used. "
-        "Click a plot to mark it as unusable, or as usable again. Box Select, above the map, marks several."
+        tr(
+            "{usable:,} of {total:,} plots can be used. Click a plot to mark it as unusable, or as usable again. "
+            "Box Select, above the map, marks several.",
+            usable=ground.n_usable,
+            total=ground.rows * ground.columns,
+        )
     )
     if not project.is_editable:
         plot(ground_map(ground), "ground")

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import tr, tr_count
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import DataSpec
 from gs_core.features.parentage import (
     ParentageResult,
@@ -36,7 +37,7 @@ def _picked(label: str, options: pd.Series, key: str) -> list:
 def corrections_view(project: Project, data: DataSpec, result: ParentageResult, key: str) -> None:
     """Offer the corrections of a check that are still open."""
     if not is_about(result, data):
-        st.caption("The files have changed since this check. Check again to accept corrections.")
+        st.caption(tr("The files have changed since this check. Check again to accept corrections."))
         return
     key = f"{key} {len(data.corrected_parents)} {len(data.swaps)}"
     swaps = open_swaps(result, data)
@@ -48,32 +49,43 @@ def corrections_view(project: Project, data: DataSpec, result: ParentageResult, 
 
 
 def _swaps_view(project: Project, data: DataSpec, swaps: pd.DataFrame, key: str) -> None:
-    st.subheader("Swapped samples", anchor=False)
+    st.subheader(tr("Swapped samples"), anchor=False)
     st.caption(
-        "Each line of a pair fits in the other's place. If only the DNA samples were mixed up, exchange them. "
-        "If the seed or the plants were, the trials grew what was genotyped: correct the parents instead."
+        tr(
+            "Each line of a pair fits in the other's place. If only the DNA samples were mixed up, exchange them. If "
+            "the seed or the plants were, the trials grew what was genotyped: correct the parents instead."
+        )
     )
-    show_table(swaps, {"line": "Line", "other": "Other line", "are_parents": "Seen in their progeny"}, lines=["other"])
+    show_table(
+        swaps,
+        {"line": tr("Line"), "other": tr("Other line"), "are_parents": tr("Seen in their progeny")},
+        lines=["other"],
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        picked = _picked("Pairs to exchange", swaps["line"] + " ↔ " + swaps["other"], f"{key} swaps")
+        picked = _picked(tr("Pairs to exchange"), swaps["line"] + " ↔ " + swaps["other"], f"{key} swaps")
         if st.button(
-            "Exchange the samples", disabled=not (picked and project.is_editable), icon=":material/swap_horiz:"
+            tr("Exchange the samples"), disabled=not (picked and project.is_editable), icon=":material/swap_horiz:"
         ):
             _keep(project, with_samples_exchanged(data, swaps.loc[picked], RememberedFiles(project)))
 
 
 def _parents_view(project: Project, data: DataSpec, rows: pd.DataFrame, key: str) -> None:
-    st.subheader("Correct the pedigree", anchor=False)
-    where = "makes a new version of the data" if project.data() else "is kept with the files on the Data page"
-    st.caption(f"Accepting {where}. Your files stay as they are, and you can undo it.")
+    st.subheader(tr("Correct the pedigree"), anchor=False)
+    if project.data():
+        st.caption(tr("Accepting makes a new version of the data. Your files stay as they are, and you can undo it."))
+    else:
+        st.caption(
+            tr("Accepting is kept with the files on the Data page. Your files stay as they are, and you can undo it.")
+        )
     confident = rows[rows["confident"]]
-    label = f"Accept {counted(len(confident), 'confident correction')}"
+    label = tr_count("Accept {count:,} confident correction", "Accept {count:,} confident corrections", len(confident))
     if len(confident) and st.button(label, type="primary", disabled=not project.is_editable, icon=":material/check:"):
         _keep(project, with_parents_accepted(data, confident, RememberedFiles(project)))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        options = rows["line"] + ": " + rows["mother"] + " × " + rows["father"] + " (" + rows["finding"] + ")"
-        picked = _picked("Corrections to accept", options, f"{key} parents")
-        if st.button("Accept those picked", disabled=not (picked and project.is_editable)):
+        findings = rows["finding"].map(code_word)
+        options = rows["line"] + ": " + rows["mother"] + " × " + rows["father"] + " (" + findings + ")"
+        picked = _picked(tr("Corrections to accept"), options, f"{key} parents")
+        if st.button(tr("Accept those picked"), disabled=not (picked and project.is_editable)):
             _keep(project, with_parents_accepted(data, rows.loc[picked], RememberedFiles(project)))
 
 
@@ -82,19 +94,20 @@ def accepted_view(project: Project, data: DataSpec) -> None:
     accepted = accepted_corrections(data)
     if accepted.empty:
         return
-    with st.expander(f"Accepted corrections ({len(accepted):,})", icon=":material/edit_note:", key="accepted parents"):
+    title = tr("Accepted corrections ({count:,})", count=len(accepted))
+    with st.expander(title, icon=":material/edit_note:", key="accepted parents"):
         columns = {
-            "line": "Line",
-            "recorded_mother": "Recorded mother",
-            "recorded_father": "Recorded father",
-            "mother": "Mother now",
-            "father": "Father now",
-            "exchanged_with": "Sample exchanged with",
+            "line": tr("Line"),
+            "recorded_mother": tr("Recorded mother"),
+            "recorded_father": tr("Recorded father"),
+            "mother": tr("Mother now"),
+            "father": tr("Father now"),
+            "exchanged_with": tr("Sample exchanged with"),
         }
-        show_table(accepted, columns, 250, save_as="corrections", lines=[*PARENT_COLUMNS, "exchanged_with"])
+        show_table(accepted, columns, 250, save_as=tr("corrections"), lines=[*PARENT_COLUMNS, "exchanged_with"])
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            picked = _picked("Corrections to undo", accepted["line"], f"{project.id} undo {len(accepted)}")
-            if st.button("Undo those picked", disabled=not (picked and project.is_editable)):
+            picked = _picked(tr("Corrections to undo"), accepted["line"], f"{project.id} undo {len(accepted)}")
+            if st.button(tr("Undo those picked"), disabled=not (picked and project.is_editable)):
                 _keep(project, without_corrections(data, set(accepted.loc[picked, "line"])))
-            if st.button("Undo all", disabled=not project.is_editable):
+            if st.button(tr("Undo all"), disabled=not project.is_editable):
                 _keep(project, without_corrections(data, set(accepted["line"])))

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.data import DataSpec
 from gs_core.features.parentage import PARENTAGE, ParentageResult, ParentageSpec, family_table, lines_to_look_at
 from gs_core.store.projects import Project
@@ -10,23 +12,25 @@ from pages.common.launching import launch_button, launch_here
 from pages.common.loading import result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
-from pages.genotypes.parent_columns import LINE_COLUMNS, PARENT_COLUMNS
+from pages.genotypes.parent_columns import PARENT_COLUMNS, finding_columns
 from pages.genotypes.parent_corrections import accepted_view, corrections_view
 
-TABS = ("Findings", "By cross", "All lines")
+TABS = (phrase("Findings"), phrase("By cross"), phrase("All lines"))
 
 
 def parents_view(project: Project, data: DataSpec) -> None:
     """Offer the check, show its latest run, and take corrections."""
     st.markdown(
-        "Checks each genotyped line against its recorded parents, tells true F1s from selfs, and looks for the "
-        "likeliest parents among all the genotyped lines. Without a pedigree it only looks for parents."
+        tr(
+            "Checks each genotyped line against its recorded parents, tells true F1s from selfs, and looks for the "
+            "likeliest parents among all the genotyped lines. Without a pedigree it only looks for parents."
+        )
     )
     # These come first, so that they can be undone even if the data cannot be read with them.
     accepted_view(project, data)
     with guarded():
         spec = ParentageSpec(data)
-        if launch_button(project, spec, "Check parents"):
+        if launch_button(project, spec, tr("Check parents")):
             launch_here(project, spec)
     picked = run_picker(project, PARENTAGE)
     if picked:
@@ -37,14 +41,20 @@ def parents_view(project: Project, data: DataSpec) -> None:
 def _result_view(project: Project, data: DataSpec, result: ParentageResult, key: str) -> None:
     summary = result.summary
     counts = {
-        "Parents fit": summary.verdicts["fits"],
-        "Parents contradicted": summary.verdicts["contradicted"],
-        "Parents not checked": summary.verdicts["unknown"],
-        "Confident corrections": summary.confident,
+        tr("Parents fit"): summary.verdicts["fits"],
+        tr("Parents contradicted"): summary.verdicts["contradicted"],
+        tr("Parents not checked"): summary.verdicts["unknown"],
+        tr("Confident corrections"): summary.confident,
     }
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
-        figure_card(column, label, f"{count:,}")
-    st.caption(f"From {summary.markers:,} markers. True parents are taken to mismatch at {summary.noise:.1%} of them.")
+        figure_card(column, label, local_number(count, ","))
+    st.caption(
+        tr(
+            "From {markers:,} markers. True parents are taken to mismatch at {noise:.1%} of them.",
+            markers=summary.markers,
+            noise=summary.noise,
+        )
+    )
     show_notes(result.notes)
     name, tab = open_tab(TABS, "parents tab")
     with tab, guarded():
@@ -53,23 +63,23 @@ def _result_view(project: Project, data: DataSpec, result: ParentageResult, key:
         elif name == "By cross":
             _crosses_view(result)
         else:
-            show_table(result.parents, LINE_COLUMNS, lines=PARENT_COLUMNS)
-            downloads(result.parents, "parents")
+            show_table(result.parents, finding_columns(), lines=PARENT_COLUMNS)
+            downloads(result.parents, tr("parents"))
 
 
 def _findings_view(project: Project, data: DataSpec, result: ParentageResult, key: str) -> None:
     found = lines_to_look_at(result.parents)
     if found.empty:
-        st.markdown("**The markers contradict no recorded parent, and show no new one.**")
+        st.markdown(tr("**The markers contradict no recorded parent, and show no new one.**"))
         return
-    show_table(found, LINE_COLUMNS, 320, save_as="findings", lines=PARENT_COLUMNS)
+    show_table(found, finding_columns(), 320, save_as=tr("findings"), lines=PARENT_COLUMNS)
     if len(result.doubted_parents):
-        st.subheader("Parents whose progeny go against them", anchor=False)
+        st.subheader(tr("Parents whose progeny go against them"), anchor=False)
         columns = {
-            "parent": "Parent",
-            "progeny": "Progeny checked",
-            "contradicted": "Contradicted",
-            "stands_in": "Fits in its place",
+            "parent": tr("Parent"),
+            "progeny": tr("Progeny checked"),
+            "contradicted": tr("Contradicted"),
+            "stands_in": tr("Fits in its place"),
         }
         show_table(result.doubted_parents, columns, 250, lines=["parent", "stands_in"])
     corrections_view(project, data, result, key)
@@ -78,17 +88,17 @@ def _findings_view(project: Project, data: DataSpec, result: ParentageResult, ke
 def _crosses_view(result: ParentageResult) -> None:
     crosses = family_table(result.parents)
     if crosses.empty:
-        st.markdown("**No genotyped line has a recorded parent.**")
+        st.markdown(tr("**No genotyped line has a recorded parent.**"))
         return
     columns = {
-        "recorded_mother": "Recorded mother",
-        "recorded_father": "Recorded father",
-        "lines": "Lines",
-        "fit": "Parents fit",
-        "true_f1s": "True F1s",
-        "selfs": "Selfs",
-        "others": "Other parents",
-        "unknown": "Parents not checked",
-        "contradicted": share_column("Share contradicted"),
+        "recorded_mother": tr("Recorded mother"),
+        "recorded_father": tr("Recorded father"),
+        "lines": tr("Lines"),
+        "fit": tr("Parents fit"),
+        "true_f1s": tr("True F1s"),
+        "selfs": tr("Selfs"),
+        "others": tr("Other parents"),
+        "unknown": tr("Parents not checked"),
+        "contradicted": share_column(tr("Share contradicted")),
     }
-    show_table(crosses, columns, save_as="crosses checked", lines=PARENT_COLUMNS)
+    show_table(crosses, columns, save_as=tr("crosses checked"), lines=PARENT_COLUMNS)

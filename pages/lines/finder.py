@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.lines import Card
 from pages.common.display import numbers_table
 from pages.common.line_buttons import FINDER, WANTED
@@ -24,8 +25,8 @@ def line_finder() -> None:
     project = current_project()
     if project and project.data():
         st.text_input(
-            "Find a line",
-            placeholder="Find a line",
+            tr("Find a line"),
+            placeholder=tr("Find a line"),
             icon=":material/search:",
             label_visibility="collapsed",
             key=BOX,
@@ -35,7 +36,7 @@ def line_finder() -> None:
     text = st.session_state.pop(SEARCHED, "")
     if wanted or text:
         st.session_state[TRAIL] = [wanted] if wanted else []
-        _card_dialog(text)
+        st.dialog(tr("Line's card"), width="large")(_card_dialog)(text)
 
 
 def _take_search() -> None:
@@ -44,14 +45,13 @@ def _take_search() -> None:
     st.session_state[BOX] = ""
 
 
-@st.dialog("Line's card", width="large")
 def _card_dialog(text: str) -> None:
     """Show the last card of the trail or, before any, what a search for `text` finds. A button leads back."""
     trail: list[str] = st.session_state[TRAIL]
     project = current_project()
     data = current_data(project) if project else None
     if project is None or data is None:
-        st.caption("The project has no confirmed data, so its lines have no cards yet.")
+        st.caption(tr("The project has no confirmed data, so its lines have no cards yet."))
         return
 
     def go_back() -> None:
@@ -59,9 +59,9 @@ def _card_dialog(text: str) -> None:
 
     def buttons() -> None:
         if len(trail) > 1 or (text and not meant):
-            earlier = literal(trail[-2]) if len(trail) > 1 else "the matches"
-            st.button(f"Back to {earlier}", icon=":material/arrow_back:", type="tertiary", on_click=go_back)
-        if st.button("Open as a page", icon=":material/open_in_full:", type="tertiary"):
+            label = tr("Back to {line}", line=literal(trail[-2])) if len(trail) > 1 else tr("Back to the matches")
+            st.button(label, icon=":material/arrow_back:", type="tertiary", on_click=go_back)
+        if st.button(tr("Open as a page"), icon=":material/open_in_full:", type="tertiary"):
             go_to("lines", line=trail[-1])
 
     with guarded():
@@ -74,7 +74,10 @@ def _card_dialog(text: str) -> None:
             return
         matches = directory.sheet(text)
         if matches.empty:
-            st.markdown(f"No line has {code(text)} in a name or an alias.")
+            st.markdown(tr("No line has {text} in a name or an alias.", text=code(text)))
         else:
-            st.markdown(f"{len(matches):,} lines have {code(text)} in a name or an alias. Click one.")
+            found = tr(
+                "{count:,} lines have {text} in a name or an alias. Click one.", count=len(matches), text=code(text)
+            )
+            st.markdown(found)
             numbers_table(matches, on_line=trail.append)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.lines import Card
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import downloads, numbers_table
@@ -23,7 +24,7 @@ def show_list() -> None:
 
 def all_lines_button() -> None:
     """Draw the button that leads from a card to the list."""
-    st.button("All lines", icon=":material/list:", type="tertiary", on_click=show_list)
+    st.button(tr("All lines"), icon=":material/list:", type="tertiary", on_click=show_list)
 
 
 def line_list(project: Project, data: DataVersion) -> None:
@@ -34,18 +35,18 @@ def line_list(project: Project, data: DataVersion) -> None:
 
     st.session_state["lines search"] = st.query_params.get("find", "")
     text = st.text_input(
-        "Name or alias", placeholder="Any part of it", width=400, key="lines search", on_change=remember
+        tr("Name or alias"), placeholder=tr("Any part of it"), width=400, key="lines search", on_change=remember
     )
     table = directory_of(project, data).sheet(text)
     if table.empty:
-        st.caption("No line has that in a name or an alias.")
+        st.caption(tr("No line has that in a name or an alias."))
         return
-    st.caption("Click a name, here or in any other table, to open that line's card.")
+    st.caption(tr("Click a name, here or in any other table, to open that line's card."))
     numbers_table(table, 560, on_line=show_line)
-    downloads(table, "lines")
+    downloads(table, tr("lines"))
 
 
-st.title("Lines", anchor=False)
+st.title(tr("Lines"), anchor=False)
 project = require_project()
 data = require_data(project)
 card = None

@@ -11,6 +11,7 @@ from gs_core.features.scoring import ScoringResult
 from gs_core.features.seasons import SeasonsResult
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
+from gs_core.store.run_names import run_title
 from gs_core.store.staleness import spec_of
 from pages.common.caching import cached
 from pages.common.display import when
@@ -36,19 +37,20 @@ def directory_of(project: Project, data: DataVersion) -> Directory:
 
 def sources_of(project: Project, data: DataVersion) -> Sources:
     """Gather the project's data, decisions and newest runs. They are cached until any of them changes."""
-    runs = [(run.id, run.title) for kind in ("seasons", "prediction", "scoring") for run in project.runs(kind)]
-    state = (data.id, len(facts_of(project).statements), runs, check_choice_of(project))
-    return _sources(project, repr(state), data)
+    runs = [run for kind in ("seasons", "prediction", "scoring") for run in project.runs(kind)]
+    titles = {run.id: f"{run_title(run)}, {when(run.created)}" for run in runs}
+    state = (data.id, len(facts_of(project).statements), check_choice_of(project))
+    return _sources(project, repr(state), titles, data)
 
 
 # A card reads more runs than the cache of results may hold, so it keeps its own.
 @cached(2, phrase("Reading..."))
-def _sources(project: Project, state: str, _data: DataVersion) -> Sources:
+def _sources(project: Project, state: str, titles: dict[str, str], _data: DataVersion) -> Sources:
     facts = facts_of(project)
     staleness = staleness_of(project)
 
     def read(job: Job, kind: type[R]) -> Run[R]:
-        return Run(f"{job.title}, {when(job.created)}", result_of(project, job, kind), tuple(staleness.reasons(job)))
+        return Run(titles.get(job.id, job.title), result_of(project, job, kind), tuple(staleness.reasons(job)))
 
     seasons = newest_by_trait(((job, spec_of(job).adjustments) for job in project.runs("seasons")), facts)
     predictions = newest_by_trait(((job, spec_of(job).traits) for job in project.runs("prediction")), facts)

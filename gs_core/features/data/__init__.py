@@ -106,7 +106,7 @@ from gs_core.features.data.statuses import (
 from gs_core.features.data.traits import lost_trait_notes, traits_in
 from gs_core.features.data.unrecorded import dataset_for_lines
 from gs_core.ingest.archives import with_its_set
-from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY
+from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY, coding_in_words
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.joining import EVERY_LINE, FIRST, FULLEST, MERGE
 from gs_core.ingest.genotypes.reading import Known
@@ -144,7 +144,7 @@ from gs_core.methods.genetics.qc import (
     marker_statistics,
     with_failure_rates,
 )
-from gs_core.methods.weather.derived import TITLES
+from gs_core.methods.weather.derived import TITLES, variable_in_words
 from gs_core.methods.weather.scaling import resemblance
 from gs_core.methods.weather.seasons import MOST_DAYS, USUAL_DAYS, SeasonRules, Window
 
@@ -262,6 +262,7 @@ __all__ = [
     "changes_between",
     "checked_parents",
     "choose_panel",
+    "coding_in_words",
     "compare_names",
     "data_for_genes",
     "dataset_for_lines",
@@ -340,6 +341,7 @@ __all__ = [
     "under_aliases",
     "unit_factor",
     "unit_in_run",
+    "variable_in_words",
     "whole_family_plots",
     "with_checks",
     "with_derived",

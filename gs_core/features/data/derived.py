@@ -11,7 +11,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.formulas import Formula
 from gs_core.domain.labels import clean
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data.files import DataSpec
 
@@ -78,7 +78,9 @@ def first_derived_rows(phenotypes: Phenotypes, trait: DerivedTrait) -> pd.DataFr
     name = phenotypes.find_trait(trait.name)
     inputs = map(phenotypes.find_trait, Formula.read(trait.formula).inputs)
     values = phenotypes.values[[*inputs, name]].dropna(subset=[name]).head(PREVIEW_ROWS)
-    labels = phenotypes.plots.loc[values.index, ["line", "trial"]].rename(columns=str.capitalize)
+    labels = phenotypes.plots.loc[values.index, ["line", "trial"]].rename(
+        columns={"line": tr("Line"), "trial": tr("Trial")}
+    )
     return pd.concat([labels.drop(columns=values.columns, errors="ignore"), values], axis=1)
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import tr
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, MANY_POINTS, PALETTE, SYMBOLS, new_figure, plain
 from gs_core.features.data.quality import Structure
 
@@ -32,7 +33,7 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
     for chromosome in chromosomes:
         positions = marker_map.loc[marker_map["chromosome"] == chromosome, "position"]
         counts.append(np.where(edges[:-1] <= positions.max(), np.histogram(positions, edges)[0], np.nan))
-    figure = new_figure("Position", "Chromosome", height=120 + 22 * len(chromosomes))
+    figure = new_figure(tr("Position"), tr("Chromosome"), height=120 + 22 * len(chromosomes))
     figure.add_heatmap(
         x=edges,
         y=list(map(plain, chromosomes)),
@@ -40,7 +41,7 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
         ygap=4,
         zmin=0,
         colorscale="Viridis",
-        colorbar_title="Markers",
+        colorbar_title=tr("Markers"),
     )
     return figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
 
@@ -48,7 +49,8 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
 def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
     """Draw the lines on their first two principal components, coloured by family."""
     x_title, y_title = (
-        f"Component {at + 1} ({share:.1%} of the variance)" for at, share in enumerate(found.explained[:2])
+        tr("Component {number} ({share:.1%} of the variance)", number=at + 1, share=share)
+        for at, share in enumerate(found.explained[:2])
     )
     figure = new_figure(x_title, y_title, 520)
     family = families.reindex(found.components.index)
@@ -63,7 +65,7 @@ def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
             x=points[0],
             y=points[1],
             text=list(map(plain, points.index)),
-            name=plain(name or "Other lines"),
+            name=plain(name or tr("Other lines")),
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": 6, "opacity": 0.8},
             hoverinfo="text+name",

@@ -8,6 +8,7 @@ import pandas as pd
 from gs_core.domain.daylight import DAYLIGHT_FLUX
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
+from gs_core.methods.weather.derived import variable_in_words
 from gs_core.methods.weather.seasons import title_of
 
 PLACE_COLUMN = {"environment": "listed_as", "location": "location"}
@@ -63,7 +64,7 @@ def note_unused_variables(
     given = {name for rows in daily.values() for name in rows if rows[name].count()}
     left_out = sorted({title_of(name) for name in given - {DAYLIGHT_FLUX}} - set(variables))
     if left_out:
-        notes.append(Message("weather.variables_unused", variables=left_out))
+        notes.append(Message("weather.variables_unused", variables=map(variable_in_words, left_out)))
     in_daylight = pd.Series(False, used.index)
     for (by, name), rows in daily.items():
         if DAYLIGHT_FLUX in rows and rows[DAYLIGHT_FLUX].count():

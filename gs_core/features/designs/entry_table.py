@@ -10,13 +10,21 @@ import pandas as pd
 from gs_core.domain.designs import TEST
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.language import reader
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.designs.spec import Entry
 
 Cells = Mapping[str, Any]
 # A comma before three digits could be either mark, so it is not taken.
-AMOUNT = re.compile(r"[0-9]*(?:\.[0-9]*|,[0-9]{1,2})?")
+AMOUNT = re.compile(r"[0-9]*(?:\.[0-9]*|,[0-9]{1,2}|,[0-9]{4,})?")
+POINT_BEFORE_THREE = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+
+
+def _written(seed: float) -> str:
+    """Write an amount with the reader's decimal mark. After a comma, a fourth digit tells decimals from thousands."""
+    written = np.format_float_positional(seed, trim="-").replace(".", reader().decimal_mark)
+    return written if AMOUNT.fullmatch(written) else f"{written}0"
 
 
 def _cells_of(entry: Entry) -> dict[str, Any]:
@@ -24,7 +32,7 @@ def _cells_of(entry: Entry) -> dict[str, Any]:
         "line": entry.line,
         "type": CHECK if entry.is_check else TEST,
         "family": entry.family,
-        "seed": "" if entry.seed is None else np.format_float_positional(entry.seed, trim="-"),
+        "seed": "" if entry.seed is None else _written(entry.seed),
         "replicates": entry.replicates,
     }
 
@@ -51,7 +59,8 @@ def _entry(row: Cells) -> Entry:
     if re.search(r"[\t\r\n]", line):
         raise InputError(Message("entries.list_in_a_cell"))
     seed = clean(row.get("seed") or "")
-    if not AMOUNT.fullmatch(seed) or seed == ".":
+    may_be_thousands = reader().thousands_mark == "." and POINT_BEFORE_THREE.fullmatch(seed)
+    if not AMOUNT.fullmatch(seed) or seed == "." or may_be_thousands:
         raise InputError(Message("entries.not_an_amount", line=line, text=seed))
     return Entry(
         line=line,

@@ -5,26 +5,29 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from gs_core.domain.designs import Ground
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.phenotypes import CHECK, FILLER
 from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figure, plain, scatter_type
+from gs_core.features.common.table_words import code_word
 
 INK = "#1A1A1A"
 # Text fits in a plot only while a field has no more columns and rows than these.
 MOST_LABELLED_COLUMNS = 30
 MOST_LABELLED_ROWS = 40
 PLOT_COLOURS = {
-    "Test": "#DCE9E1",
-    "Replicated test": "#9CCDEB",
-    "Check": ORANGE,
-    "Filler": "#F4F4F4",
-    "Unusable": "#555555",
+    phrase("Test"): "#DCE9E1",
+    phrase("Usable"): "#DCE9E1",
+    phrase("Replicated test"): "#9CCDEB",
+    phrase("Check"): ORANGE,
+    phrase("Filler"): "#F4F4F4",
+    phrase("Unusable"): "#555555",
 }
 
 
 def _field_figure(kinds: np.ndarray) -> go.Figure:
     """Draw a grid of rows × columns, whose cells name a colour of `PLOT_COLOURS` or are "". Row 1 is at the top."""
     n_rows, n_columns = kinds.shape
-    figure = new_figure("Column", "Row", height=int(np.clip(110 + 28 * n_rows, 220, 1230)))
+    figure = new_figure(tr("Column"), tr("Row"), height=int(np.clip(110 + 28 * n_rows, 220, 1230)))
     for name, colour in PLOT_COLOURS.items():
         if not (kinds == name).any():
             continue
@@ -35,7 +38,7 @@ def _field_figure(kinds: np.ndarray) -> go.Figure:
             colorscale=[(0, colour), (1, colour)],
             showscale=False,
             showlegend=True,
-            name=name,
+            name=tr(name),
             xgap=1,
             ygap=1,
             hoverinfo="skip",
@@ -65,8 +68,7 @@ def _add_targets(figure: go.Figure, rows: np.ndarray, columns: np.ndarray, hover
 
 def ground_map(ground: Ground) -> go.Figure:
     """Draw a site's usable and unusable plots. A picked point has the plot's column as x and its row as y."""
-    figure = _field_figure(np.where(ground.is_usable, "Test", "Unusable"))
-    figure.update_traces(name="Usable", selector={"name": "Test"})
+    figure = _field_figure(np.where(ground.is_usable, "Usable", "Unusable"))
     rows, columns = np.indices((ground.rows, ground.columns)).reshape(2, -1) + 1
     _add_targets(figure, rows, columns, [f"R{row}C{column}" for row, column in zip(rows, columns, strict=True)])
     return figure
@@ -76,6 +78,7 @@ def field_map(plots: pd.DataFrame, unusable: tuple[tuple[int, int], ...], shown:
     """Draw one site's plots of a field book, each with its value of the column `shown`, and outline the blocks."""
     rows = plots["row"].to_numpy(int)
     columns = plots["column"].to_numpy(int)
+    plots = plots.assign(line=plots["line"].mask(plots["type"] == FILLER, tr("Filler")))
     kinds = np.full((rows.max(), columns.max()), "", dtype=object)
     for row, column in unusable:
         kinds[row - 1 : row, column - 1 : column] = "Unusable"
@@ -98,12 +101,9 @@ def field_map(plots: pd.DataFrame, unusable: tuple[tuple[int, int], ...], shown:
             x=columns, y=rows, mode="text", text=texts, textfont=font, hoverinfo="skip", showlegend=False
         )
         figure.update_traces(unselected={"textfont": {"color": INK}}, selector={"mode": "text"})
-    hover = [
-        f"Plot {plot}: {plain(line)}<br>Replicate {replicate}, block {block}<br>Row {row}, column {column}"
-        for plot, line, replicate, block, row, column in plots[
-            ["plot", "line", "replicate", "block", "row", "column"]
-        ].to_numpy()
-    ]
+    about = tr("Plot {plot}: {line}<br>Replicate {replicate}, block {block}<br>Row {row}, column {column}")
+    labels = plots[["plot", "replicate", "block", "row", "column"]].assign(line=plots["line"].map(plain))
+    hover = [about.format_map(plot) for plot in labels.to_dict("records")]
     _add_targets(figure, rows, columns, hover)
     return figure
 
@@ -125,19 +125,28 @@ def _outlines(plots: pd.DataFrame, label: str, shape: tuple[int, ...]) -> tuple[
 
 def gain_against_plots(curves: pd.DataFrame, budget: int, unit: str) -> go.Figure:
     """Draw the expected gain of each way to spend plots, with a line at the budget."""
-    figure = new_figure("Plots over all sites", f"Expected gain ({unit})" if unit else "Expected gain", height=420)
+    gain = tr("Expected gain ({unit})", unit=unit) if unit else tr("Expected gain")
+    figure = new_figure(tr("Plots over all sites"), gain, height=420)
+    hover = tr(
+        "{plots} plots: gain {gain}<br>{lines} lines, {sites} sites, {replicates} replicates<br>accuracy {accuracy}",
+        plots="%{x:,}",
+        gain="%{y:.3g}",
+        lines="%{customdata[0]:,}",
+        sites="%{customdata[1]:.3g}",
+        replicates="%{customdata[2]:.3g}",
+        accuracy="%{customdata[3]:.2f}",
+    )
     for number, (strategy, points) in enumerate(curves.groupby("strategy", sort=False)):
         points = points.sort_values("plots")
         figure.add_scatter(
             x=points["plots"],
             y=points["gain"],
-            name=strategy.capitalize(),
+            name=code_word(str(strategy)).capitalize(),
             mode="lines+markers",
             line={"color": PALETTE[number]},
             marker={"symbol": SYMBOLS[number % len(SYMBOLS)], "size": 8},
             customdata=points[["lines", "sites", "replicates", "accuracy"]],
-            hovertemplate="%{x:,} plots: gain %{y:.3g}<br>%{customdata[0]:,} lines, %{customdata[1]:.3g} sites, "
-            "%{customdata[2]:.3g} replicates<br>accuracy %{customdata[3]:.2f}",
+            hovertemplate=hover,
         )
-    figure.add_vline(budget, line={"color": GREY, "dash": "dash"}, annotation_text="This design")
+    figure.add_vline(budget, line={"color": GREY, "dash": "dash"}, annotation_text=tr("This design"))
     return figure

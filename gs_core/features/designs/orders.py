@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import phrase
 from gs_core.domain.phenotypes import FILLER
 
 Corner = Literal["first-first", "first-last", "last-first", "last-last"]
 CORNERS: dict[Corner, str] = {
-    "first-first": "First row, first column",
-    "first-last": "First row, last column",
-    "last-first": "Last row, first column",
-    "last-last": "Last row, last column",
+    "first-first": phrase("First row, first column"),
+    "first-last": phrase("First row, last column"),
+    "last-first": phrase("Last row, first column"),
+    "last-last": phrase("Last row, last column"),
 }
 Numbering = Literal["replicate", "running"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import (
@@ -95,10 +95,10 @@ def relatives_of(lines: Sequence[str], families: Sequence[str], data: DataSpec, 
     if not is_known.any() and dataset.genotyped.empty:
         return None
     is_used = {
-        "markers": is_by_markers.sum() > 1,
-        "relationship matrix": is_by_pedigree and inputs.relationship is not None,
-        "pedigree": is_by_pedigree and inputs.relationship is None and dataset.pedigree is not None,
-        "families": is_by_pedigree and inputs.relationship is None and len(added) > 0,
+        phrase("markers"): is_by_markers.sum() > 1,
+        phrase("relationship matrix"): is_by_pedigree and inputs.relationship is not None,
+        phrase("pedigree"): is_by_pedigree and inputs.relationship is None and dataset.pedigree is not None,
+        phrase("families"): is_by_pedigree and inputs.relationship is None and len(added) > 0,
     }
     sources = tuple(source for source in is_used if is_used[source])
     return Relatives(kinship[np.ix_(places, places)], is_known[places], sources, notes, has_markers[places])

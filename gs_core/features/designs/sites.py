@@ -7,7 +7,7 @@ from itertools import count, product
 
 from gs_core.domain.designs import Ground
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 
 LONGEST_SIDE = 1_000
 MOST_CELLS = 50_000
@@ -84,5 +84,5 @@ def as_typed(cells: Iterable[Cell]) -> str:
 def with_another_site(sites: tuple[Site, ...]) -> tuple[Site, ...]:
     """Add a site of the last one's size, under the first name such as "Site 2" that is free."""
     taken = {site.name for site in sites}
-    name = next(name for number in count(len(sites) + 1) if (name := f"Site {number}") not in taken)
+    name = next(name for number in count(len(sites) + 1) if (name := tr("Site {number}", number=number)) not in taken)
     return (*sites, Site(name, sites[-1].rows, sites[-1].columns))

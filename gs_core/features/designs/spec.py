@@ -9,19 +9,19 @@ import numpy as np
 from gs_core.domain.designs import FieldDesign, PlanningVariances
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import spelling_key
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import DataSpec
 from gs_core.features.designs.orders import Orders
 from gs_core.features.designs.sites import Site
 
 Design = FieldDesign | Literal["sparse"]
 DESIGNS: dict[Design, str] = {
-    "rcbd": "Complete blocks",
-    "alpha": "Alpha lattice",
-    "row-column": "Row-column",
-    "augmented": "Augmented",
-    "p-rep": "Partially replicated",
-    "sparse": "Sparse testing",
+    "rcbd": phrase("Complete blocks"),
+    "alpha": phrase("Alpha lattice"),
+    "row-column": phrase("Row-column"),
+    "augmented": phrase("Augmented"),
+    "p-rep": phrase("Partially replicated"),
+    "sparse": phrase("Sparse testing"),
 }
 MOST_ENTRIES = 5_000
 MOST_SITES = 60
@@ -93,7 +93,7 @@ class DesignSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return f"Design of {self.name}, {self.year}"
+        return tr("Design of {trial}, {year}", trial=self.name, year=self.year)
 
     @property
     def lines(self) -> np.ndarray:

@@ -2,12 +2,19 @@
 
 import pandas as pd
 
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.data import DataSpec, Files
 
 CHANGE_COLUMNS = ("of", "what", "before", "now")
 COMPARED = {
-    "environments": {"latitude": "Latitude", "longitude": "Longitude", "start": "Planting", "days": "Days to harvest"},
-    "pedigree": {"mother": "Mother", "father": "Father"},
+    "environments": {
+        "latitude": phrase("Latitude"),
+        "longitude": phrase("Longitude"),
+        "start": phrase("Planting"),
+        "days": phrase("Days to harvest"),
+    },
+    "pedigree": {"mother": phrase("Mother"), "father": phrase("Father")},
 }
 
 
@@ -21,12 +28,12 @@ def other_changes(before: DataSpec, after: DataSpec, files: Files) -> pd.DataFra
 
 def _facts_in(data: DataSpec, files: Files) -> dict[tuple[str, str], str]:
     """Write each compared fact as text, by the name of its environment, line or trait and by what it is."""
-    facts = {(trait, "Unit"): unit for entry in data.phenotypes for trait, unit in entry.options.units.items()}
+    facts = {(trait, tr("Unit")): unit for entry in data.phenotypes for trait, unit in entry.options.units.items()}
     for kind, titles in COMPARED.items():
         for entry in getattr(data, kind):
             rows = files.site_table(kind, entry).rows
             for column, title in titles.items():
-                facts |= {(name, title): _as_text(value) for name, value in rows[column].items()}
+                facts |= {(name, tr(title)): _as_text(value) for name, value in rows[column].items()}
     return facts
 
 
@@ -35,4 +42,4 @@ def _as_text(value: object) -> str:
         return ""
     if isinstance(value, pd.Timestamp):
         return value.date().isoformat()
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return local_number(value, ".10g") if isinstance(value, float) else str(value)

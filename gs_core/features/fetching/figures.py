@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
+from gs_core.domain.language import reader
+from gs_core.domain.messages import tr
 from gs_core.features.common.style import BLUE, GREY, VERMILION, new_figure, plain
 from gs_core.features.fetching.weather_outline import outline
 from gs_core.features.fetching.weather_sites import Site
@@ -15,14 +17,15 @@ MOST_LABELS = 30
 
 def site_map(sites: Sequence[Site]) -> go.Figure:
     """Draw the sites among coasts and borders, on axes that are true to scale at the sites."""
-    figure = new_figure("Longitude", "Latitude", 400)
+    figure = new_figure(tr("Longitude"), tr("Latitude"), 400)
     for points, width in ((outline("coasts"), 1.1), (outline("borders"), 0.6)):
         # A line that crosses the date line would be drawn across the whole map.
         jumps = np.flatnonzero(np.abs(np.diff(points[:, 0])) > 180) + 1
         x, y = np.insert(points, jumps, np.nan, axis=0).astype(np.float32).T
         line = {"color": GREY, "width": width}
         figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
-    for is_doubtful, name, colour, symbol in ((False, "Site", BLUE, "circle"), (True, "Looks wrong", VERMILION, "x")):
+    looks = ((False, tr("Site"), BLUE, "circle"), (True, tr("Looks wrong"), VERMILION, "x"))
+    for is_doubtful, name, colour, symbol in looks:
         drawn = [site for site in sites if site.is_doubtful == is_doubtful]
         figure.add_scatter(
             x=[site.longitude for site in drawn],
@@ -32,7 +35,9 @@ def site_map(sites: Sequence[Site]) -> go.Figure:
             mode="markers+text" if is_doubtful or len(sites) <= MOST_LABELS else "markers",
             textposition="top center",
             marker={"color": colour, "symbol": symbol, "size": 10},
-            hovertemplate="%{text}<br>%{y}, %{x}<extra></extra>",
+            hovertemplate="%{text}<br>"
+            + ("%{y}; %{x}" if reader().decimal_mark == "," else "%{y}, %{x}")
+            + "<extra></extra>",
         )
     latitudes = [site.latitude for site in sites]
     longitudes = [site.longitude for site in sites]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from gs_core.domain.errors import InputError, counted
-from gs_core.domain.messages import Message
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message, tr, tr_count
 from gs_core.ingest.brapi.servers import Server
 
 MOST_STUDIES = 2_000
@@ -24,9 +24,13 @@ class BrapiSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        parts = [counted(len(self.studies), "study", "studies")] if self.studies else []
-        parts += ["genotypes"] if self.variant_sets else []
-        return f"Fetch of {' and '.join(parts)} from {self.server.host}"
+        host = self.server.host
+        studies = tr_count("{count:,} study", "{count:,} studies", len(self.studies))
+        if not self.variant_sets:
+            return tr("Fetch of {studies} from {host}", studies=studies, host=host)
+        if not self.studies:
+            return tr("Fetch of genotypes from {host}", host=host)
+        return tr("Fetch of {studies} and genotypes from {host}", studies=studies, host=host)
 
     def check(self) -> None:
         """Refuse a fetch of nothing, or of too much."""

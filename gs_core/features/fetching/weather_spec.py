@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.data import MOST_DAYS, MOST_PAST_YEARS, USUAL_DAYS
 from gs_core.ingest.servers.addresses import host_of
 from gs_core.ingest.weather.archives import ARCHIVES, Archive, ServiceName
@@ -59,7 +59,7 @@ class WeatherSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return f"Fetch of weather from {self.archive.title}"
+        return tr("Fetch of weather from {service}", service=self.archive.title)
 
     @property
     def usual_days(self) -> int:

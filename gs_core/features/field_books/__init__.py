@@ -2,6 +2,14 @@
 
 from gs_core.features.field_books.files import book_files
 from gs_core.features.field_books.progress import plots_with_values
-from gs_core.features.field_books.traits import TRAIT_FORMATS, BookTrait, ChosenTraits, proposed_traits
+from gs_core.features.field_books.traits import FORMAT_NAMES, TRAIT_FORMATS, BookTrait, ChosenTraits, proposed_traits
 
-__all__ = ["TRAIT_FORMATS", "BookTrait", "ChosenTraits", "book_files", "plots_with_values", "proposed_traits"]
+__all__ = [
+    "FORMAT_NAMES",
+    "TRAIT_FORMATS",
+    "BookTrait",
+    "ChosenTraits",
+    "book_files",
+    "plots_with_values",
+    "proposed_traits",
+]

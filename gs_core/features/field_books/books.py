@@ -7,20 +7,23 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gs_core.domain.designs import BOOK_COLUMNS, FieldBook
+from gs_core.domain.language import ENGLISH, local_number, read_by, reader
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.phenotypes import FILLER
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, inert
-from gs_core.features.field_books.traits import BookTrait
+from gs_core.features.field_books.traits import FORMAT_NAMES, BookTrait
 from gs_core.ingest.archives import zipped
+from gs_core.ingest.phenotypes.book_languages import BOOK_WORDS
 from gs_core.ingest.phenotypes.field_books import TO_APP
-from gs_core.ingest.tables.cells import ABOUT_SHEET, BOOK_SHEET
+from gs_core.ingest.tables.cells import BOOK_SHEETS
 
 TRAIT_FILE = "traits.trt"
 DESIGN_NAMES = {
-    "rcbd": "Randomised complete blocks",
-    "alpha": "Alpha design",
-    "row-column": "Resolvable row-column design",
-    "augmented": "Augmented design",
-    "p-rep": "Partially replicated design",
+    "rcbd": phrase("Randomised complete blocks"),
+    "alpha": phrase("Alpha design"),
+    "row-column": phrase("Resolvable row-column design"),
+    "augmented": phrase("Augmented design"),
+    "p-rep": phrase("Partially replicated design"),
 }
 
 
@@ -39,40 +42,53 @@ def plant_rows(book: FieldBook) -> pd.DataFrame:
 
 
 def with_trait_columns(rows: pd.DataFrame, traits: Sequence[BookTrait]) -> pd.DataFrame:
-    """Add an empty column for each trait, right after the columns that one needs in the field."""
+    """Add an empty column for each trait, right after the columns that one needs in the field.
+
+    The rest is in the reader's language, unless a trait has one of that language's headings as its name.
+    """
+    words = BOOK_WORDS[reader().language]
+    if any(words.english_heading(trait.name) != trait.name for trait in traits):
+        words = BOOK_WORDS["en"]
     labels = list(rows)
     split = labels.index("type") + 1
-    return rows.reindex(columns=[*labels[:split], *(trait.name for trait in traits), *labels[split:]])
+    lines = rows["line"].mask(rows["type"] == FILLER, rows["line"].replace(words.lines))
+    worded = rows.assign(line=lines, type=rows["type"].replace(words.types))
+    columns = [*labels[:split], *(trait.name for trait in traits), *labels[split:]]
+    return worded.reindex(columns=columns).rename(columns=words.headings)
 
 
 def workbook(book: FieldBook, rows: pd.DataFrame, traits: Sequence[BookTrait]) -> bytes:
     """Write an Excel workbook with the rows to fill in, and a sheet that says what they are."""
     plots = book.plots
     about = [
-        ("Trial", str(plots["trial"].iloc[0])),
-        ("Year", str(plots["year"].iloc[0])),
-        ("Design", DESIGN_NAMES[book.design]),
-        ("Book", book.key),
-        ("Sites", ", ".join(plots["location"].unique())),
-        ("Plots", f"{len(plots):,}"),
-        ("To fill in", "Type the values under the traits, and leave a cell empty where there is none."),
-        ("You may", "Sort or delete rows, and add a column for a further trait or for notes."),
-        ("Keep", "The IDs in the first column. They join the values to the design."),
-        ("A mistake in sowing", "Write the line that was sown in the column line. Winnow will ask you to confirm it."),
-        ("To return it", "Upload this file on Winnow's Designs or Data page."),
-        *((f"Trait: {trait.name}", _description(trait)) for trait in traits),
+        (tr("Trial"), str(plots["trial"].iloc[0])),
+        (tr("Year"), str(plots["year"].iloc[0])),
+        (tr("Design"), tr(DESIGN_NAMES[book.design])),
+        (tr("Book"), book.key),
+        (tr("Sites"), ", ".join(plots["location"].unique())),
+        (tr("Plots"), local_number(len(plots), ",")),
+        (tr("To fill in"), tr("Type the values under the traits, and leave a cell empty where there is none.")),
+        (tr("You may"), tr("Sort or delete rows, and add a column for a further trait or for notes.")),
+        (tr_as("do not change", "Keep"), tr("The IDs in the first column. They join the values to the design.")),
+        (
+            tr("A mistake in sowing"),
+            tr("Write the line that was sown in the column line. Winnow will ask you to confirm it."),
+        ),
+        (tr("To return it"), tr("Upload this file on Winnow's Designs or Data page.")),
+        *((tr("Trait: {trait}", trait=trait.name), _description(trait)) for trait in traits),
     ]
-    sheets = {BOOK_SHEET: with_trait_columns(rows, traits), ABOUT_SHEET: pd.DataFrame(about, columns=["Item", "Text"])}
-    return excel_bytes(sheets)
+    book_sheet, about_sheet = BOOK_SHEETS[reader().language]
+    explanations = pd.DataFrame(about, columns=[tr("Item"), tr("Text")])
+    return excel_bytes({book_sheet: with_trait_columns(rows, traits), about_sheet: explanations})
 
 
 def _description(trait: BookTrait) -> str:
     """Say what a trait's column takes."""
-    parts = [trait.format, ", ".join(trait.categories)]
+    parts = [tr(FORMAT_NAMES[trait.format]), ", ".join(trait.categories)]
     if trait.minimum is not None:
-        parts.append(f"at least {_bound(trait.minimum)}")
+        parts.append(tr("at least {minimum:.15g}", minimum=trait.minimum))
     if trait.maximum is not None:
-        parts.append(f"at most {_bound(trait.maximum)}")
+        parts.append(tr("at most {maximum:.15g}", maximum=trait.maximum))
     return "; ".join(part for part in (*parts, trait.details) if part)
 
 
@@ -98,6 +114,7 @@ def trait_file(traits: Sequence[BookTrait]) -> bytes:
     return table.to_csv(index=False, quoting=csv.QUOTE_ALL, lineterminator="\n").encode()
 
 
+@read_by(ENGLISH)
 def app_files(rows: pd.DataFrame, traits: Sequence[BookTrait]) -> bytes:
     """Zip a field file for each site with the trait file. The app names a field after its file, so each name is new."""
     files = {}

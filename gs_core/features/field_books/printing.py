@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gs_core.domain.designs import FieldBook
+from gs_core.domain.messages import tr
 from gs_core.features.common.html_pages import html_page
 from gs_core.features.field_books.books import DESIGN_NAMES
 
@@ -68,7 +69,7 @@ def field_map(book: FieldBook) -> bytes:
     return html_page(
         "field_books/map.html",
         title=f"{first['trial']} {first['year']}",
-        design=DESIGN_NAMES[book.design],
+        design=tr(DESIGN_NAMES[book.design]),
         key=book.key,
         pages=list(_map_pages(book)),
     )

@@ -1,18 +1,33 @@
 """The traits that a field book asks for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
-from gs_core.domain.messages import Message
+from gs_core.domain.language import reader
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import DataSpec, Files, load_dataset
 from gs_core.ingest.phenotypes.field_books import NOT_MEASURED
 from gs_core.ingest.tables.numbers import is_number
 
 TraitFormat = Literal["numeric", "percent", "counter", "categorical", "boolean", "date", "text", "photo"]
 TRAIT_FORMATS: tuple[TraitFormat, ...] = get_args(TraitFormat)
+
+
+FORMAT_NAMES: dict[TraitFormat, str] = {
+    "numeric": phrase("numeric"),
+    "percent": phrase("percent"),
+    "counter": phrase("counter"),
+    "categorical": phrase("categorical"),
+    "boolean": phrase("boolean"),
+    "date": phrase("date"),
+    "text": phrase("text"),
+    "photo": phrase("photo"),
+}
+PROPOSED_DETAILS = re.compile(r"So far (-?\d+\.?\d*(?:e[-+]\d+)?) to (-?\d+\.?\d*(?:e[-+]\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,15 @@ class BookTrait:
     maximum: float | None = None
     details: str = ""
     categories: tuple[str, ...] = ()
+
+    @property
+    def worded_details(self) -> str:
+        """The `details` in the reader's words if they are still as proposed, and otherwise as the user typed them."""
+        proposed = PROPOSED_DETAILS.fullmatch(self.details)
+        if proposed is None:
+            return self.details
+        lowest, highest = (number.replace(".", reader().decimal_mark) for number in proposed.groups())
+        return tr("So far {lowest} to {highest}", lowest=lowest, highest=highest)
 
 
 @dataclass(frozen=True)

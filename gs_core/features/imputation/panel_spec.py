@@ -6,7 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.pedigree import all_parents
 from gs_core.features.data import DataSpec, GenotypeSet
 from gs_core.methods.imputation.from_parents import DENSE
@@ -35,7 +35,7 @@ class PanelSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return f"Panel of {self.size:,} markers for {len(self.parents):,} parents"
+        return tr("Panel of {markers:,} markers for {parents:,} parents", markers=self.size, parents=len(self.parents))
 
 
 def possible_parents(loaded: GenotypeSet) -> pd.Index:

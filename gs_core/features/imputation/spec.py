@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gs_core.domain.messages import tr
 from gs_core.features.data import DataSpec
 
 
@@ -14,4 +15,4 @@ class ImputationSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return "Imputation"
+        return tr("Imputation")

@@ -5,9 +5,11 @@ from functools import cached_property
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_day, local_number
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.pedigree import parents_of
 from gs_core.features.clones import origin_of
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import gene_calls
 from gs_core.features.lines.over_seasons import OverSeasons
 from gs_core.features.lines.predicted import first_fit, predictions_of
@@ -17,15 +19,15 @@ from gs_core.features.lines.sources import Run, Sources
 from gs_core.features.prediction import PredictionResult
 
 DECISION_HEADINGS = {
-    "season": "Season",
-    "decision": "Decision",
-    "parent": "Used as a parent",
-    "from_stage": "From stage",
-    "to_stage": "To stage",
-    "note": "Note",
-    "meeting": "Meeting",
-    "date": "Date",
-    "who": "Who",
+    "season": phrase("Season"),
+    "decision": phrase("Decision"),
+    "parent": phrase("Used as a parent"),
+    "from_stage": phrase("From stage"),
+    "to_stage": phrase("To stage"),
+    "note": phrase("Note"),
+    "meeting": phrase("Meeting"),
+    "date": phrase("Date"),
+    "who": phrase("Who"),
 }
 
 
@@ -49,24 +51,26 @@ class Card:
         own = self.sources.directory.lines.loc[self.line]
         plots = self.sources.plots.as_typed.plots
         years = plots.loc[plots["line"] == self.line, "year"].dropna()
-        span = dict.fromkeys(f"{year:.0f}" for year in (years.min(), years.max())) if len(years) else ()
+        span = f"{years.min():.0f}" if len(years) else ""
+        if years.nunique() > 1:
+            span = tr("{first:.0f} to {last:.0f}", first=years.min(), last=years.max())
         about = {
-            "Status": own["status"],
-            "Type": own["entry_type"] if own["trials"] else "",
-            "Other names": ", ".join(self.sources.directory.other_names_of(self.line)),
-            "Family": own["family"],
-            "Parents": crosses_in(dataset.pedigree).get(self.line, ""),
-            "Trials": f"{own['trials']:,}",
-            "Years": " to ".join(span),
+            tr("Status"): code_word(own["status"]),
+            tr("Type"): code_word(own["entry_type"]) if own["trials"] else "",
+            tr("Other names"): ", ".join(self.sources.directory.other_names_of(self.line)),
+            tr("Family"): own["family"],
+            tr("Parents"): crosses_in(dataset.pedigree).get(self.line, ""),
+            tr("Trials"): local_number(own["trials"], ","),
+            tr("Years"): span,
         }
         if clone := origin_of(self.line, self.sources.facts):
             parents = f"{clone.mother or '?'} × {clone.father or '?'}" if clone.mother or clone.father else ""
-            about["Parents"] = about["Parents"] or parents
-            about["Mother plant"] = clone.place
-            about["Withdrawn as a clone"] = clone.withdrawn
+            about[tr("Parents")] = about[tr("Parents")] or parents
+            about[tr("Mother plant")] = clone.place
+            about[tr("Withdrawn as a clone")] = clone.withdrawn
         if dataset.genotypes:
             was_scored = any((run.result.ranking["line"] == self.line).any() for run in self.sources.scores)
-            about["Markers"] = "yes" if self.line in dataset.genotyped or was_scored else "no"
+            about[tr("Markers")] = tr("yes") if self.line in dataset.genotyped or was_scored else tr("no")
         return {heading: str(text) for heading, text in about.items() if text}
 
     @cached_property
@@ -90,7 +94,9 @@ class Card:
 
     def values(self) -> pd.DataFrame:
         """Give a row for each trait in which a Seasons run gives the line a value."""
-        return pd.DataFrame([{"Trait": trait, **own.overall()} for trait, own in self.seasons.items() if own.has_value])
+        return pd.DataFrame(
+            [{tr("Trait"): trait, **own.overall()} for trait, own in self.seasons.items() if own.has_value]
+        )
 
     @cached_property
     def predictions(self) -> tuple[pd.DataFrame, list[Run]]:
@@ -166,18 +172,18 @@ class Card:
             return pd.DataFrame()
         names = pd.Index([self.line, *relations], dtype=str)
         about = self.sources.directory.lines.reindex(names)
-        table = pd.DataFrame({"Line": names, "Relation": [Message("line.itself"), *relations.values()]}, names)
-        table["Its parents"] = crosses_in(dataset.pedigree).reindex(names).fillna("")
-        table["Status"] = about["status"]
-        table["Trials"] = about["trials"]
+        table = pd.DataFrame({tr("Line"): names, tr("Relation"): [Message("line.itself"), *relations.values()]}, names)
+        table[tr("Its parents")] = crosses_in(dataset.pedigree).reindex(names).fillna("")
+        table[tr("Status")] = about["status"].map(code_word, na_action="ignore")
+        table[tr("Trials")] = about["trials"]
         for trait, own in self.seasons.items():
-            table[f"{trait} (value)"] = own.values_of(names)
+            table[tr("{trait} (value)", trait=trait)] = own.values_of(names)
         for trait, run in self.sources.predictions.items():
             present = self.sources.facts.trait_name(trait)
             if present not in self.seasons and (fit := first_fit(run.result, trait)):
                 gebv = fit.ranking.set_index("line")["gebv"]
                 in_run = [self.sources.directory.name_among(name, gebv.index) for name in names]
-                table[f"{present} (predicted)"] = gebv.reindex(in_run).to_numpy()
+                table[tr("{trait} (predicted)", trait=present)] = gebv.reindex(in_run).to_numpy()
         return table.reset_index(drop=True)
 
     def genes(self) -> pd.DataFrame:
@@ -187,11 +193,13 @@ class Card:
         name_now = self.sources.facts.line_name
         lines = dict.fromkeys([self.line, *map(name_now, self.parents)])
         calls = gene_calls(self.sources.dataset, lines, name_now).set_index("gene")
+        calls["state"] = calls["state"].map(code_word)
         own = calls[calls["line"] == self.line]
-        table = pd.DataFrame({"Call": own["state"], "Copies carried": own["copies"], "For": own["trait"]})
+        table = pd.DataFrame({tr("Call"): own["state"], tr("Copies carried"): own["copies"], tr("For"): own["trait"]})
         for parent in self.parents:
-            table[f"{parent} (parent)"] = calls.loc[calls["line"] == name_now(parent), "state"]
-        return table.assign(Remark=own["remark"]).reset_index(names="Gene")
+            table[tr("{line} (parent)", line=parent)] = calls.loc[calls["line"] == name_now(parent), "state"]
+        table[tr("Remark")] = own["remark"]
+        return table.reset_index(names=tr("Gene"))
 
     def gene_notes(self) -> list[Message]:
         """Name the calls that match no line, if this line lacks a call and they may therefore be its own."""
@@ -205,27 +213,28 @@ class Card:
         """Give the decisions that meetings have taken on the line, the latest first."""
         decisions = self.sources.decisions
         own = decisions.loc[decisions["line"] == self.line, list(DECISION_HEADINGS)]
-        own = own.assign(date=own["date"].dt.strftime("%d %b %Y"))
-        return own.iloc[::-1].rename(columns=DECISION_HEADINGS).reset_index(drop=True)
+        own = own.assign(date=own["date"].map(local_day), decision=own["decision"].map(code_word))
+        headings = {name: tr(heading) for name, heading in DECISION_HEADINGS.items()}
+        return own.iloc[::-1].rename(columns=headings).reset_index(drop=True)
 
     def sheets(self) -> dict[str, pd.DataFrame]:
         """Give the whole card as the sheets of a workbook, without those that would be empty."""
         predictions, runs = self.predictions
-        about: list[tuple[str, str | Message]] = [("Line", self.line), *self.about.items()]
-        about += [(f"Values of {trait}", own.run.citation) for trait, own in self.seasons.items()]
-        about += [("Predictions", run.citation) for run in runs]
+        about: list[tuple[str, str | Message]] = [(tr("Line"), self.line), *self.about.items()]
+        about += [(tr("Values of {trait}", trait=trait), own.run.citation) for trait, own in self.seasons.items()]
+        about += [(tr("Predictions"), run.citation) for run in runs]
         sheets = {
-            "Line": pd.DataFrame(about, columns=["What", "Is"]),
-            "Values": self.values(),
-            "By year": _stacked({trait: own.years() for trait, own in self.seasons.items()}),
-            "Against checks": _stacked({trait: own.against_each_check() for trait, own in self.seasons.items()}),
-            "Predictions": predictions,
-            "Adjusted means": _stacked({trait: self.adjusted_means(trait) for trait in self.traits}),
-            "Unadjusted plot means": _stacked({trait: self.plot_means(trait) for trait in self.traits}),
-            "Plots": self.plots(),
-            "Relatives": self.relatives(),
-            "Genes": self.genes(),
-            "Decisions": self.decisions(),
+            tr("Line"): pd.DataFrame(about, columns=[tr("What"), tr("Is")]),
+            tr("Values"): self.values(),
+            tr("By year"): _stacked({trait: own.years() for trait, own in self.seasons.items()}),
+            tr("Against checks"): _stacked({trait: own.against_each_check() for trait, own in self.seasons.items()}),
+            tr("Predictions"): predictions,
+            tr("Adjusted means"): _stacked({trait: self.adjusted_means(trait) for trait in self.traits}),
+            tr("Unadjusted plot means"): _stacked({trait: self.plot_means(trait) for trait in self.traits}),
+            tr("Plots"): self.plots(),
+            tr("Relatives"): self.relatives(),
+            tr("Genes"): self.genes(),
+            tr("Decisions"): self.decisions(),
         }
         return {name: table for name, table in sheets.items() if len(table)}
 
@@ -235,4 +244,4 @@ def _stacked(by_trait: dict[str, pd.DataFrame]) -> pd.DataFrame:
     filled = {trait: table for trait, table in by_trait.items() if len(table)}
     if not filled:
         return pd.DataFrame()
-    return pd.concat(filled, names=["Trait"]).drop(columns="Trait", errors="ignore").reset_index("Trait")
+    return pd.concat(filled, names=[tr("Trait")]).drop(columns=tr("Trait"), errors="ignore").reset_index(tr("Trait"))

@@ -7,20 +7,22 @@ from functools import cached_property
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.pedigree import all_parents
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.spelling import plain_spelling
 from gs_core.features.clones import origins
+from gs_core.features.common.table_words import with_code_words
 from gs_core.features.data import Dataset, Facts, line_register, line_statuses
 
 MARKS = re.compile(r"[\W_]+")
 HEADINGS = {
-    "family": "Family",
-    "entry_type": "Type",
-    "status": "Status",
-    "last_year": "Last grown",
-    "years": "Years",
-    "trials": "Trials",
+    "family": phrase("Family"),
+    "entry_type": phrase("Type"),
+    "status": phrase("Status"),
+    "last_year": phrase("Last grown"),
+    "years": phrase("Years"),
+    "trials": phrase("Trials"),
 }
 
 
@@ -110,6 +112,6 @@ class Directory:
         """Tabulate the lines that a search finds or, with no text, all lines, the most tested first."""
         lines = self.lines.loc[self.search(text)["line"]] if text.strip() else self.lines
         other_names = {line: ", ".join(self.other_names_of(line)) for line in self._other_names_by_line}
-        table = lines[list(HEADINGS)].rename(columns=HEADINGS)
-        table.insert(0, "Other names", pd.Series(other_names, dtype=str).reindex(lines.index).fillna(""))
-        return table.reset_index(names="Line")
+        table = with_code_words(lines[list(HEADINGS)]).rename(columns=lambda name: tr(HEADINGS[name]))
+        table.insert(0, tr("Other names"), pd.Series(other_names, dtype=str).reindex(lines.index).fillna(""))
+        return table.reset_index(names=tr("Line"))

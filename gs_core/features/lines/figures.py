@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import tr
 from gs_core.features.common.style import BLUE, GREY, SYMBOLS, new_figure, plain
 
 MOST_CHECKS_IN_LEGEND = len(SYMBOLS)
@@ -10,7 +11,7 @@ MOST_CHECKS_IN_LEGEND = len(SYMBOLS)
 
 def by_year(line: str, years: pd.DataFrame, checks: pd.DataFrame, trait: str) -> go.Figure:
     """Plot a line's mean in each year, labelled with its rank, over the checks' means in grey."""
-    figure = new_figure("Year", trait, 300)
+    figure = new_figure(tr("Year"), trait, 300)
     is_named = checks["line"].nunique() <= MOST_CHECKS_IN_LEGEND
     for position, (check, rows) in enumerate(checks.groupby("line")):
         figure.add_scatter(
@@ -22,12 +23,12 @@ def by_year(line: str, years: pd.DataFrame, checks: pd.DataFrame, trait: str) ->
             marker={"symbol": SYMBOLS[position % len(SYMBOLS)]},
             showlegend=is_named,
         )
-    ranks = zip(years["Rank"], years["Candidates"], strict=True)
+    ranks = zip(years[tr("Rank")], years[tr("Candidates")], strict=True)
     figure.add_scatter(
-        x=years["Year"],
-        y=years["Mean"],
+        x=years[tr("Year")],
+        y=years[tr("Mean")],
         name=plain(line),
-        text=["" if pd.isna(rank) else f"{rank:,.0f} of {count:,}" for rank, count in ranks],
+        text=["" if pd.isna(rank) else tr("{rank:,.0f} of {count:,}", rank=rank, count=count) for rank, count in ranks],
         textposition="top center",
         cliponaxis=False,
         mode="lines+markers+text",
@@ -35,5 +36,5 @@ def by_year(line: str, years: pd.DataFrame, checks: pd.DataFrame, trait: str) ->
         marker={"size": 10},
         legendrank=1,
     )
-    span = [years["Year"].min() - 0.5, years["Year"].max() + 0.5]
-    return figure.update_xaxes(tickvals=list(years["Year"]), tickformat="d", range=span)
+    span = [years[tr("Year")].min() - 0.5, years[tr("Year")].max() + 0.5]
+    return figure.update_xaxes(tickvals=list(years[tr("Year")]), tickformat="d", range=span)

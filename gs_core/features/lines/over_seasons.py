@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import renamed_trials, unit_in_run
 from gs_core.features.lines.records import beside_checks
 from gs_core.features.lines.sources import Run, Sources
@@ -14,7 +14,10 @@ from gs_core.features.trials import fitted_unit
 from gs_core.methods.trials.series import UNNAMED
 
 MOST_CHECKS_COMPARED = 10
-MEASURES: dict[str, Measure] = {"Over the checks": "difference", "% chance of being better": "chance_better"}
+MEASURES: dict[str, Measure] = {
+    phrase("Over the checks"): "difference",
+    phrase("% chance of being better"): "chance_better",
+}
 
 
 class OverSeasons:
@@ -60,23 +63,30 @@ class OverSeasons:
         """Give the line's value with its error and rank, and how it stands against the mean of the checks."""
         own = self.lines[self.lines.index == self.name].iloc[0]
         n_ranked = self.lines.loc[self.lines["group"] == own["group"], "rank"].count()
+        rank = tr("{rank:,.0f} of {count:,}", rank=own["rank"], count=n_ranked) if pd.notna(own["rank"]) else ""
         row = {
-            "Unit": self.unit,
-            "Trials": own["trials"],
-            "Value": own["value"],
-            "SE": own["se"],
-            "Reliability": own["reliability"],
-            "Rank of all years": "" if pd.isna(own["rank"]) else f"{own['rank']:,.0f} of {n_ranked:,}",
+            tr("Unit"): self.unit,
+            tr("Trials"): own["trials"],
+            tr("Value"): own["value"],
+            tr("SE"): own["se"],
+            tr("Reliability"): own["reliability"],
+            tr("Rank of all years"): rank,
         }
         for heading, measure in MEASURES.items():
             table = against_table(self.result, {self.trait: self.checks}, measure, self.trait)
-            row[heading] = table.set_index("Line").iloc[:, -1][self.name]
+            row[tr(heading)] = table.set_index(table.columns[0]).iloc[:, -1][self.name]
         return row
 
     def years(self) -> pd.DataFrame:
         """Give the line's mean in each of its years, with its rank among that year's candidates."""
         own = self.result.years[self.result.years["line"] == self.name].sort_values("year")
-        headings = {"year": "Year", "trials": "Trials", "value": "Mean", "rank": "Rank", "lines": "Candidates"}
+        headings = {
+            "year": tr("Year"),
+            "trials": tr("Trials"),
+            "value": tr("Mean"),
+            "rank": tr("Rank"),
+            "lines": tr("Candidates"),
+        }
         return own[list(headings)].rename(columns=headings)
 
     def checks_by_year(self) -> pd.DataFrame:
@@ -85,18 +95,18 @@ class OverSeasons:
         groups = self.lines["group"]
         is_comparable = (groups == groups.get(self.name)) & (groups.index != self.name)
         checks = self.lines.index[is_comparable & self.lines.index.isin(self._every_check)]
-        return years[years["line"].isin(checks) & years["year"].isin(self.years()["Year"])].sort_values("year")
+        return years[years["line"].isin(checks) & years["year"].isin(self.years()[tr("Year")])].sort_values("year")
 
     def against_each_check(self) -> pd.DataFrame:
         """Compare the line with each check, as the Seasons page does head to head."""
         if self.name is None:
             return pd.DataFrame()
         checks = [check for check in self.checks if check != self.name][:MOST_CHECKS_COMPARED]
-        rows = [pairing_of(self.result, self.name, check).traits.assign(Check=check) for check in checks]
+        rows = [pairing_of(self.result, self.name, check).traits for check in checks]
         if not rows:
             return pd.DataFrame()
-        table = pd.concat(rows, ignore_index=True).rename(columns={"The other's": "The check's"})
-        table.insert(1, "Check", table.pop("Check"))
+        table = pd.concat(rows, ignore_index=True).rename(columns={tr("The other's"): tr("The check's")})
+        table.insert(1, tr("Check"), checks)
         return table
 
     @property
@@ -114,7 +124,7 @@ class OverSeasons:
         places = means[means["line"] == self.name].set_index("trial")[["year", "location"]]
         renamed = renamed_trials(self.sources.facts, self.result.summary.spec.data)
         # A trial that is gone may have left its name to another.
-        gone = {name: f"{name} (former)" for name in renamed.values() if name not in renamed}
+        gone = {name: tr("{trial} (former)", trial=name) for name in renamed.values() if name not in renamed}
         return table.join(places).rename(index={UNNAMED: ""}).rename(index=gone | renamed)
 
     def values_of(self, lines: pd.Index) -> pd.Series:

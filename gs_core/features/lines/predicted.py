@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.pedigree import all_parents
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.data import whole_family_plots
@@ -12,11 +13,11 @@ from gs_core.features.lines.sources import Run, Sources
 from gs_core.features.prediction import FitResult, PredictionResult, rows_where, title_of
 
 HEADINGS = {
-    "gebv": "Predicted value",
-    "gebv_low": "95% from",
-    "gebv_high": "to",
-    "reliability": "Reliability",
-    "breeding_value": "Breeding value",
+    "gebv": phrase("Predicted value"),
+    "gebv_low": phrase("95% from"),
+    "gebv_high": phrase("to"),
+    "reliability": phrase("Reliability"),
+    "breeding_value": phrase("Breeding value"),
 }
 
 
@@ -39,7 +40,7 @@ def predictions_of(line: str, sources: Sources, checks: Mapping[str, Sequence[st
         trait = sources.facts.trait_name(trait)
         row = None if trait in rows else _row(line, ranking.set_index("line"), sources, checks.get(trait, ()))
         if row:
-            rows[trait] = {"Trait": trait, **row}
+            rows[trait] = {tr("Trait"): trait, **row}
             used.append(run)
 
     for trait, run in sources.predictions.items():
@@ -58,18 +59,18 @@ def _row(line: str, ranking: pd.DataFrame, sources: Sources, checks: Sequence[st
     if name is None:
         return None
     own = ranking[ranking.index == name].iloc[0]
-    row = {heading: own.get(column) for column, heading in HEADINGS.items()}
+    row = {tr(heading): own.get(column) for column, heading in HEADINGS.items()}
     if checks:
         in_run = [sources.directory.name_among(check, ranking.index) for check in checks]
         # The mean of only some of the checks would be another yardstick.
-        row["Over the checks"] = own["gebv"] - ranking["gebv"].reindex(in_run).mean(skipna=False)
+        row[tr("Over the checks")] = own["gebv"] - ranking["gebv"].reindex(in_run).mean(skipna=False)
     elif "entry_type" in ranking:
         is_check = (ranking["entry_type"] == CHECK) | ranking.index.map(sources.facts.line_name).isin(
             sources.facts.checks
         )
-        row["Over the checks"] = own["gebv"] - ranking.loc[is_check, "gebv"].mean()
-    row["Rank"] = _rank(name, ranking["rank"].dropna(), sources)
-    row["Model"] = title_of(own["model"])
+        row[tr("Over the checks")] = own["gebv"] - ranking.loc[is_check, "gebv"].mean()
+    row[tr("Rank")] = _rank(name, ranking["rank"].dropna(), sources)
+    row[tr("Model")] = title_of(own["model"])
     return row
 
 
@@ -89,5 +90,5 @@ def _rank(name: str, ranks: pd.Series, sources: Sources) -> str:
     rivals = ranks[is_family] if of_families else ranks[~is_family & ~is_ancestor]
     if name not in rivals.index:
         return ""
-    place = f"{(rivals < rivals[name]).sum() + 1:,} of {len(rivals):,}"
-    return f"{place} families" if of_families else place
+    place = phrase("{rank:,.0f} of {count:,} families") if of_families else phrase("{rank:,.0f} of {count:,}")
+    return tr(place, rank=(rivals < rivals[name]).sum() + 1, count=len(rivals))

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
 from gs_core.domain.traits import Target
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import DataSpec, Files, load_dataset, with_inputs
 
 # Of more checks than this, a table of trials shows only the mean.
@@ -23,9 +24,10 @@ def records_of(entry: str, phenotypes: Phenotypes, *, is_family: bool = False) -
     else:
         plots = phenotypes.plots[phenotypes.plots["line"] == entry]
         labels = plots[["environment", *DESIGN, "file"]]
-    labels = labels.loc[:, (labels != "").any()].rename(columns=str.capitalize)
+    labels = labels.loc[:, (labels != "").any()].rename(columns=column_heading)
     values = phenotypes.values.loc[plots.index].dropna(axis=1, how="all")
-    return labels.join(values.rename(columns=lambda name: f"{name} (trait)" if name in (*labels, "Note") else name))
+    clashing = {name: tr("{trait} (trait)", trait=name) for name in (*labels, tr("Note"))}
+    return labels.join(values.rename(columns=clashing))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Plots:
     unscreened: Phenotypes
 
     @classmethod
-    def read(cls, data: DataSpec, files: Files) -> "Plots":
+    def read(cls, data: DataSpec, files: Files) -> tr("Plots"):
         """Read the plots of these data, without their genotypes."""
         every_trial = replace(data.records_only, left_out=(), trial_set=None)
         as_typed = replace(every_trial, excluded={})
@@ -62,7 +64,7 @@ class Plots:
             if traits := [trait for trait, why in lost.items() if why.at[record, "set_aside"]]:
                 parts.append(Message("line.input_set_aside", traits=traits))
             notes.append(_joined([*parts, *self._left_out_notes(trial)]))
-        return records.assign(Note=pd.Series(notes, records.index, dtype=object))
+        return records.assign(**{tr("Note"): pd.Series(notes, records.index, dtype=object)})
 
     def _lost(self, trait: str, records: pd.Index) -> pd.DataFrame:
         """Mark the records that have lost a trait's value: as `excluded`, for it or an input, or as `set_aside`."""
@@ -132,25 +134,26 @@ def beside_checks(
     of_checks = cells[cells["line"].isin(checks) & (cells["line"] != line)]
     by_check = of_checks.pivot(index="trial", columns="line", values="value").reindex(own.index)
     checks_mean = by_check.mean(axis=1).astype(float)
-    table = pd.DataFrame({"Plots": own["plots"].astype("Int64"), "Mean": own["value"]})
-    table["SE"] = own.get("se", float("nan"))
-    table["Checks' mean"] = checks_mean
-    table["Over the checks"] = own["value"] - checks_mean
+    table = pd.DataFrame({tr("Plots"): own["plots"].astype("Int64"), tr("Mean"): own["value"]})
+    table[tr("SE")] = own.get("se", float("nan"))
+    table[tr("Checks' mean")] = checks_mean
+    table[tr("Over the checks")] = own["value"] - checks_mean
     if has_true_zero:
-        table["% of the checks"] = 100 * own["value"] / checks_mean.where(checks_mean > 0)
-    table["Trial's mean"] = cells.groupby("trial")["value"].mean()
+        table[tr("% of the checks")] = 100 * own["value"] / checks_mean.where(checks_mean > 0)
+    table[tr("Trial's mean")] = cells.groupby("trial")["value"].mean()
     if target and target.optimum is None:
         is_better = target.merits(cells["value"]) > target.merits(cells["trial"].map(own["value"]))
-        table["Rank"] = (is_better.groupby(cells["trial"]).sum() + 1).astype("Int64")
-    table["Entries"] = cells.groupby("trial").size().astype("Int64")
+        table[tr("Rank")] = (is_better.groupby(cells["trial"]).sum() + 1).astype("Int64")
+    table[tr("Entries")] = cells.groupby("trial").size().astype("Int64")
     if len(by_check.columns) <= MOST_CHECK_COLUMNS:
-        table = table.join(by_check.add_suffix(" (check)"))
+        table = table.join(by_check.rename(columns=lambda check: tr("{line} (check)", line=check)))
     return table
 
 
 def trial_sheet(results: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """Put the `results` of `beside_checks` after their trials' years, locations and notes, the latest year first."""
-    about = trials[["year", "location", "note"]].rename(columns=str.capitalize).astype({"Year": float})
-    table = about.astype({"Year": "Int64"}).join(results).loc[sorted(trials.index, key=natural_order)]
-    table = table.sort_values("Year", ascending=False, kind="stable").reset_index(names="Trial")
+    headings = {"year": tr("Year"), "location": tr("Location"), "note": tr("Note")}
+    about = trials[list(headings)].rename(columns=headings).astype({tr("Year"): float})
+    table = about.astype({tr("Year"): "Int64"}).join(results).loc[sorted(trials.index, key=natural_order)]
+    table = table.sort_values(tr("Year"), ascending=False, kind="stable").reset_index(names=tr("Trial"))
     return table.dropna(axis=1, how="all") if len(table) else table

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.data import DataSpec, Files, GenotypeSet, load_genotype_set
 
 MOST_LINES = 50_000
@@ -18,7 +18,7 @@ class ParentageSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        return "Check of parents"
+        return tr("Check of parents")
 
 
 def used_part(data: DataSpec) -> DataSpec:

@@ -7,17 +7,17 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest.servers.addresses import checked_address, host_of
 from gs_core.ingest.servers.web import Web, spellings_of
 
 ServerKind = Literal["breedbase", "bms", "gigwa", "germinate", "other"]
 SERVER_KINDS: dict[ServerKind, str] = {
-    "breedbase": "Breedbase or T3",
+    "breedbase": phrase("Breedbase or T3"),
     "bms": "BMS",
     "gigwa": "Gigwa",
     "germinate": "Germinate",
-    "other": "Another BrAPI server",
+    "other": phrase("Another BrAPI server"),
 }
 CALLS = "/brapi/v2"
 # What stands between an application's address and its calls.

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 
 CodingName = Literal["dosage", "centred", "binary", "dart"]
 CODINGS: dict[CodingName, str] = {
-    "dosage": "0 to the ploidy",
+    "dosage": phrase("0 to the ploidy"),
     "centred": "-1/0/1",
     "binary": "0/1",
-    "dart": "DArT's 0/2/1",
+    "dart": phrase("DArT's 0/2/1"),
 }
 MAX_PLOIDY = 32
 # Regression-based imputation overshoots the range a little.
@@ -44,6 +44,14 @@ class Coding:
 
     def __str__(self) -> str:
         return f"0 to {self.ploidy}" if self.name == "dosage" else f"{CODINGS[self.name]}, read as 0 to {self.ploidy}"
+
+
+def coding_in_words(coding: str) -> Message:
+    """Turn the text of a `Coding`, by which readings and saved models are compared, into a message."""
+    name, _, ploidy = coding.rpartition("0 to ")
+    if not name:
+        return Message("coding.dosages", ploidy=ploidy)
+    return Message("coding.converted", name=name.removesuffix(", read as "), ploidy=ploidy)
 
 
 def find_coding(
@@ -81,7 +89,7 @@ def find_coding(
     coding = Coding(name, ploidy)
     outside = (values + slack < coding.bounds[0]) | (values - slack > coding.bounds[1])
     if outside.any():
-        raise InputError(Message("coding.outside", cell=locate(outside), coding=coding))
+        raise InputError(Message("coding.outside", cell=locate(outside), coding=coding_in_words(str(coding))))
     return coding
 
 

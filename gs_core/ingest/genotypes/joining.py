@@ -12,6 +12,7 @@ from gs_core.domain.alleles import allele_table, flipped, match_alleles, other_s
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, as_floats
 from gs_core.domain.messages import Message
+from gs_core.ingest.genotypes.coding import coding_in_words
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.limits import check_shape
 
@@ -204,9 +205,9 @@ def _refuse_unlike(
                 Message(
                     "joining.codings_differ",
                     file=files[at],
-                    coding=first.coding,
+                    coding=coding_in_words(first.coding),
                     other_file=files[other],
-                    other_coding=second.coding,
+                    other_coding=coding_in_words(second.coding),
                 )
             )
         if (

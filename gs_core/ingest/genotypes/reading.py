@@ -8,7 +8,7 @@ import numpy as np
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, transposed
 from gs_core.domain.labels import keyword
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest import names
 from gs_core.ingest.genotypes.coding import Coding, find_coding
 from gs_core.ingest.genotypes.formats.calls import (
@@ -89,7 +89,7 @@ def _letter_reading(grid: Grid, lines_in: Orientation, options: GenotypeOptions)
     codes = grid.codes.T if lines_in == "rows" else grid.codes
     calls = alleles_in(grid.spellings, options.table.missing)
     found = count_alleles(file, codes, lines, calls, grid.locate, options.ploidy, grid.notes)
-    reading = reading_of(file, "letter table", found.labelled(lines, markers), lines_in, grid.notes)
+    reading = reading_of(file, phrase("letter table"), found.labelled(lines, markers), lines_in, grid.notes)
     return replace(reading, families=grid.families if lines_in == "rows" else {})
 
 

@@ -8,14 +8,14 @@ import pandas as pd
 from gs_core.domain.designs import BOOK_COLUMNS, FIELD_KEY_LENGTH
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import SAMPLE_ROWS, read_cells, sheet_names
 from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
 from gs_core.ingest.tables.table import Table, TableOptions, read_table
 
-FIELD_BOOK = "Winnow field book"
+FIELD_BOOK = phrase("Winnow field book")
 # A book's key, the site's number and the plot's. The ID of a plant adds its number in the plot.
 UNIT_ID = re.compile(r"(?P<plot_id>(?P<key>W[0-9A-F]{8})_[0-9]+_(?P<plot>[0-9]+))(?:_(?P<plant>[0-9]+))?")
 # What a table has to say of each plot to be analysed by its design.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.domain.questions import SowingQuestion
 from gs_core.ingest import names
 from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
@@ -43,7 +43,7 @@ class Records:
     table: Table
     cells: pd.DataFrame
     notes: list[Message]
-    format: str = "table"
+    format: str = phrase("table")
     roles: dict[str, Role] = field(default_factory=dict)
     covariates: tuple[str, ...] = ()
     file_rows: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -80,7 +80,7 @@ def records_in(table: Table, stacked: tuple[str, ...]) -> Records:
         cells = cells.drop(columns=words["location"])
     pair = stacked_columns(cells, stacked, table)
     if pair:
-        return spread(Records(table, cells, notes, "long table"), *pair)
+        return spread(Records(table, cells, notes, phrase("long table")), *pair)
     return Records(table, cells, notes)
 
 

@@ -12,6 +12,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, FILLER
 from gs_core.domain.questions import SowingQuestion
 from gs_core.ingest import names
+from gs_core.ingest.phenotypes.book_languages import words_of_book
 from gs_core.ingest.phenotypes.classes import no_and_yes
 from gs_core.ingest.phenotypes.field_books import (
     FIELD_BOOK,
@@ -66,7 +67,8 @@ def read_returned(table: Table, position: int, books: Sequence[Source], options:
     if UNIT_ID.fullmatch(as_id(table.header[position])):
         raise InputError(Message("table.no_header", file=table.name, row=table.header_row, columns=table.header))
     notes = list(table.notes)
-    header = _headings(table.header, position)
+    words = words_of_book(table.header)
+    header = tuple(map(words.english_heading, _headings(table.header, position)))
     cells = text_frame(replace(table, header=header), notes)
     id_column = header[position] or f"column {position + 1}"
     others = cells.drop(columns=id_column)
@@ -75,6 +77,9 @@ def read_returned(table: Table, position: int, books: Sequence[Source], options:
     pair = stacked_columns(others, options.stacked, table) if is_long else []
     cells = _with_ids(cells, id_column, pair[1:] or measured, table, notes)
     typed = own_columns(cells.drop(columns=id_column))
+    for column, in_english in (("type", words.english_type), ("line", words.english_line)):
+        if column in typed:
+            typed[column] = typed[column].map(in_english)
     units = _units(cells, id_column, typed)
     measured = [column for column in measured if column != units["cycle_column"].iloc[0]]
 

@@ -25,8 +25,12 @@ WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 # The encoding and the separator are told from this much of a file.
 SAMPLE_BYTES = 2**24
 BMS_SHEETS = {"Description", "Observation"}
-BOOK_SHEET = "Field book"
-ABOUT_SHEET = "About this book"
+# By language, the sheet of a field book that is filled in, and the one that explains it.
+BOOK_SHEETS = {
+    "en": ("Field book", "About this book"),
+    "pt_BR": ("Caderneta de campo", "Sobre esta caderneta"),
+    "es": ("Libro de campo", "Acerca de este libro"),
+}
 TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -126,7 +130,7 @@ def sheet_of_records(sheets: Collection[str]) -> str | None:
     """Name the sheet that holds the records in a workbook of BMS or in Winnow's field book. None for any other."""
     if BMS_SHEETS.issubset(sheets):
         return "Observation"
-    return BOOK_SHEET if BOOK_SHEET in sheets and ABOUT_SHEET in sheets else None
+    return next((book for book, about in BOOK_SHEETS.values() if book in sheets and about in sheets), None)
 
 
 def _sole_sheet(source: Source, workbook: "CalamineWorkbook") -> str:

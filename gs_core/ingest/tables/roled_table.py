@@ -113,8 +113,9 @@ class SiteTable:
         """
         role = next((role for role in roles if role in self.column), None)
         if role is None:
+            wanted = [Message("table.column_name", name=name) for name in roles]
             raise InputError(
-                Message("table.role_absent", file=self.name, roles=roles, role=roles[0], columns=self.cells.columns)
+                Message("table.role_absent", file=self.name, roles=wanted, role=roles[0], columns=self.cells.columns)
             )
         refuse_unlabelled(self.cells, [self.column[role]], self.table)
         return role

@@ -103,7 +103,8 @@ def _days_in(reply: Reply, web: Web, archive: Archive, span: Span, today: date) 
     lacking = [variable for variable, start in starts.items() if start <= due and not days[variable].count()]
     if lacking:
         where = f"{span.latitude:g}, {span.longitude:g}"
-        raise Interrupted(Message("weather_fetch.all_fill", host=web.host, variables=lacking, coordinates=where))
+        variables = [Message("table.column_name", name=variable) for variable in lacking]
+        raise Interrupted(Message("weather_fetch.all_fill", host=web.host, variables=variables, coordinates=where))
     return days
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from gs_core.domain.messages import phrase
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.imputation.accuracy import centred_correlation
@@ -15,10 +16,10 @@ from gs_core.methods.imputation.templates import Templates
 
 Offspring = Literal["dh", "ril", "f2", "f1"]
 OFFSPRING: dict[Offspring, str] = {
-    "dh": "Doubled haploids",
-    "ril": "Recombinant inbred lines",
-    "f2": "F2 plants",
-    "f1": "F1s of heterozygous parents",
+    "dh": phrase("Doubled haploids"),
+    "ril": phrase("Recombinant inbred lines"),
+    "f2": phrase("F2 plants"),
+    "f1": phrase("F1s of heterozygous parents"),
 }
 # The origins at two places d morgans apart correlate exp(−rate × d). For RILs that is an approximation.
 ONE_MEIOSIS = 2.0

@@ -4,21 +4,27 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.daylight import DAYLIGHT_FLUX, daily_radiation, day_length
+from gs_core.domain.messages import Message, phrase, verbatim
 
 TITLES = {
-    "tmax": "Highest temperature",
-    "tmin": "Lowest temperature",
-    "tmean": "Mean temperature",
-    "rain": "Rain",
-    "radiation": "Radiation",
-    "humidity": "Relative humidity",
-    "dew-point": "Dew point",
-    "vapour-pressure": "Vapour pressure",
-    "vpd": "Vapour-pressure deficit",
-    "day-length": "Day length",
-    "gdd": "Growing degree days",
-    "kdd": "Killing degree days",
+    "tmax": phrase("Highest temperature"),
+    "tmin": phrase("Lowest temperature"),
+    "tmean": phrase("Mean temperature"),
+    "rain": phrase("Rain"),
+    "radiation": phrase("Radiation"),
+    "humidity": phrase("Relative humidity"),
+    "dew-point": phrase("Dew point"),
+    "vapour-pressure": phrase("Vapour pressure"),
+    "vpd": phrase("Vapour-pressure deficit"),
+    "day-length": phrase("Day length"),
+    "gdd": phrase("Growing degree days"),
+    "kdd": phrase("Killing degree days"),
 }
+
+
+def variable_in_words(title: str) -> Message:
+    """Turn a weather variable's title into a message. Any but the `TITLES` is a user's own heading."""
+    return Message("weather.variable", title=title) if title in TITLES.values() else verbatim(title)
 
 
 def saturation_kpa(celsius: pd.Series) -> pd.Series:

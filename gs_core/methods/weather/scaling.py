@@ -11,6 +11,7 @@ import pandas as pd
 from gs_core.domain.environments import Environments, mean_known
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.methods.weather.derived import variable_in_words
 
 # Standardised values are clipped at this many standard deviations.
 FARTHEST = 4
@@ -65,7 +66,7 @@ class Scaling:
         if not self.has_weather or not environments.variables:
             return np.full((len(names), *self.weather_mean.shape), np.nan)
         if (environments.variables, environments.edges) != (self.variables, self.edges):
-            raise InputError(Message("weather.other_windows", variables=self.variables))
+            raise InputError(Message("weather.other_windows", variables=map(variable_in_words, self.variables)))
         return np.clip((environments.weather_of(names) - self.weather_mean) / self.weather_spread, -FARTHEST, FARTHEST)
 
     def ground(self, environments: Environments, names: pd.Index) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest.genotypes.coding import CodingName
 from gs_core.ingest.genotypes.limits import check_shape
 from gs_core.ingest.tables.table import TableOptions
@@ -44,7 +44,7 @@ class GenotypeReading:
     notes: tuple[Message, ...]
     families: dict[str, str]
     stated: bool = False
-    format: str = "numeric table"
+    format: str = phrase("numeric table")
 
 
 def refuse_repeats(

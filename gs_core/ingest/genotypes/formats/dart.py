@@ -9,7 +9,7 @@ import numpy as np
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest.genotypes.coding import find_coding
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of, refuse_repeats
 from gs_core.ingest.genotypes.formats.letters import locator
@@ -70,7 +70,7 @@ def read_dart(
         genotypes = _genotypes(file, rows, words, lines, scores, ploidy)
         n_markers = len(rows.about)
         genotypes = replace(genotypes, counted_alleles=("Ref",) * n_markers, other_alleles=("Alt",) * n_markers)
-        return reading_of(file, "DArTag dose", genotypes, "columns", [])
+        return reading_of(file, phrase("DArTag dose"), genotypes, "columns", [])
 
     snps = rows.column(words.index("snp")) if "snp" in words else []
     two_rows = len(snps) % 2 == 0 and any(snps[1::2]) and not any(snps[::2])
@@ -81,11 +81,11 @@ def read_dart(
     if beyond.any():
         raise InputError(Message("dart.score_out_of_range", cell=locate(beyond)))
     if two_rows:
-        kind = "DArT two-row"
+        kind = phrase("DArT two-row")
         dosages = _dosages_of_pairs(reference=scores[::2], other=scores[1::2])
         rows = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2])
     elif snps:
-        kind = "DArT one-row"
+        kind = phrase("DArT one-row")
         if options.coding is None and "freqhets" in words:
             _refuse_recoded(file, scores, rows.column(words.index("freqhets")))
         # 0 is the reference homozygote, 1 the other, and 2 the heterozygote.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean, keyword
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of
 from gs_core.ingest.genotypes.formats.letters import alleles_in, count_alleles, locator
 from gs_core.ingest.genotypes.formats.wells import is_empty_well, is_no_call, wells_note
@@ -75,4 +75,4 @@ def read_long_report(file: str, header: list[str], below: Iterable[Row], options
     locate = locator(file, codes, spellings, markers, lines)
     found = count_alleles(file, codes, list(lines), calls, locate, options.ploidy, notes)
     genotypes = found.labelled(lines, markers)
-    return reading_of(file, "KASP report", genotypes, "rows", notes)
+    return reading_of(file, phrase("KASP report"), genotypes, "rows", notes)

@@ -8,7 +8,7 @@ import numpy as np
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.ingest import names
 from gs_core.ingest.genotypes.coding import find_coding
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of, refuse_repeats
@@ -92,4 +92,4 @@ def read_mappoly(file: str, header: list[str], below: Iterable[Row], options: Ge
     dosages = transposed(as_stored(coding.dosages(values))[rows.codes])
     places = tuple(map(place_of, rows.column(1), rows.column(2)))
     genotypes = Genotypes(lines, markers, dosages, coding.ploidy, places=places)
-    return reading_of(file, "MAPpoly dosage", genotypes, "columns", notes)
+    return reading_of(file, phrase("MAPpoly dosage"), genotypes, "columns", notes)
