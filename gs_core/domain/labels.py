@@ -29,10 +29,14 @@ def spelling_key(label: str) -> str:
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
+def unaccented(text: str) -> str:
+    """Take the accents off a text's letters."""
+    return "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
+
+
 def words_of(label: str) -> list[str]:
     """Split a label into its words and numbers, without case or accents: `Média (5%)` gives media and 5%."""
-    letters = filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", label))
-    return WORD_OR_NUMBER.findall("".join(letters).casefold())
+    return WORD_OR_NUMBER.findall(unaccented(label).casefold())
 
 
 def find_column(name: str, columns: Sequence[str]) -> str | None:
