@@ -10,7 +10,11 @@ from gs_core.atomic import appearing
 from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import PARENT
 from gs_core.features.common.parallel.settings import Workers
-from gs_core.features.common.table_words import example_word, with_code_words, with_column_words, with_example_words
+from gs_core.features.common.table_words import (
+    example_word,
+    in_readers_words,
+    with_example_words,
+)
 from gs_core.features.data import (
     SITE_READERS,
     DataSpec,
@@ -65,7 +69,7 @@ def _fill(project: Project, name: str) -> None:
         tables[kind] = with_example_words(tables[kind])
     if isinstance(demo, CaneDemo):
         for kind in ("phenotypes", "plants"):
-            tables[kind] = with_column_words(with_code_words(tables[kind]))
+            tables[kind] = in_readers_words(tables[kind])
     truth = tables.pop("true_values")
     if "genes" in tables:
         genes = "##gff-version 3\n" + tables.pop("genes").to_csv(sep="\t", header=False, index=False)

@@ -57,7 +57,7 @@ def register_view(project: Project) -> None:
     )
     downloads(entries, tr("entry list"))
     measured = [trait for trait in dataset.phenotypes.traits if trait not in facts.derived]
-    downloads(field_sheet(entries, measured), tr("field sheet"))
+    downloads(field_sheet(entries, measured), tr("field sheet"), traits=measured)
     offer_trial(project, lambda: entries_in_table(entries), tr("Clonal trial"))
     if project.is_editable:
         with st.expander(tr("Withdraw a mistake")):

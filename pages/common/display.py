@@ -14,7 +14,12 @@ from gs_core.domain.language import local_moment, local_number, read_by, reader
 from gs_core.domain.messages import phrase, tr
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
 from gs_core.features.common.style import number_marks
-from gs_core.features.common.table_words import column_heading, column_word, with_code_words, with_column_words
+from gs_core.features.common.table_words import (
+    column_heading,
+    column_word,
+    in_readers_words,
+    with_code_words,
+)
 from gs_core.features.common.wording import worded_table
 from pages.common.glossary import explain, glossary
 from pages.common.line_buttons import line_columns, open_card, with_line_buttons
@@ -155,11 +160,11 @@ def with_headings(table: pd.DataFrame) -> pd.DataFrame:
     return with_code_words(table).rename(columns=column_heading)
 
 
-def save_button(table: pd.DataFrame, what: str) -> None:
+def save_button(table: pd.DataFrame, what: str, traits: Collection[str] = ()) -> None:
     """Draw a small button that downloads a table as an Excel file, for a table that is seldom wanted."""
     st.download_button(
         tr("Save {what}", what=what),
-        for_this_reader(lambda: excel_bytes({what: _in_readers_words(table)})),
+        for_this_reader(lambda: excel_bytes({what: in_readers_words(table, traits)})),
         f"{file_stem(what)}.xlsx",
         EXCEL_TYPE,
         icon=":material/download:",
@@ -211,23 +216,20 @@ def for_this_reader(content: Callable[[], bytes]) -> Callable[[], bytes]:
     return in_their_language
 
 
-def _in_readers_words(table: pd.DataFrame) -> pd.DataFrame:
-    return with_column_words(with_code_words(table))
-
-
 def download(label: str, content: Callable[[], bytes], file_name: str, mime: str) -> None:
     """Draw a download button. `content` is called only on the click, and on another thread."""
     st.download_button(label, for_this_reader(content), file_name, mime, icon=":material/download:", on_click="ignore")
 
 
-def downloads(table: pd.DataFrame, what: str, *details: str) -> None:
+def downloads(table: pd.DataFrame, what: str, *details: str, traits: Collection[str] = ()) -> None:
     """Draw buttons that download a table as CSV and as Excel.
 
     `what` names the table in the reader's words. `details`, which may be users' text, go only into the file's name.
+    `traits` are the columns that the user has named, which are not translated.
     """
     formats = {
-        "CSV": (lambda: csv_bytes(_in_readers_words(table)), "csv", "text/csv"),
-        "Excel": (lambda: excel_bytes({what: _in_readers_words(table)}), "xlsx", EXCEL_TYPE),
+        "CSV": (lambda: csv_bytes(in_readers_words(table, traits)), "csv", "text/csv"),
+        "Excel": (lambda: excel_bytes({what: in_readers_words(table, traits)}), "xlsx", EXCEL_TYPE),
     }
     with st.container(horizontal=True):
         for name, (content, ending, mime) in formats.items():

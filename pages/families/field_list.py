@@ -136,4 +136,4 @@ def _plant_table(table: pd.DataFrame, plants: Plants, file_name: str) -> None:
         "close_call": st.column_config.CheckboxColumn(tr("Close call")),
     }
     show_table(table, columns)
-    downloads(table, file_name)
+    downloads(table, file_name, traits=list(plants.traits))

@@ -14,7 +14,7 @@ from gs_core.domain.language import local_number
 from gs_core.domain.messages import phrase, tr
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
-from gs_core.features.common.table_words import column_word, with_code_words, with_column_words
+from gs_core.features.common.table_words import column_word, in_readers_words
 from gs_core.features.data import FileRef, TableOptions
 from gs_core.features.families import (
     DECISION_NAMES,
@@ -159,7 +159,7 @@ def _plants_to_tick(project: Project, entry: PlantFile) -> pd.DataFrame:
 def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
     """Show how many plants are decided, and the table in which to tick them."""
     show_notes(plants.notes)
-    _show_unplaced_ticks(project, entry)
+    _show_unplaced_ticks(project, entry, list(plants.traits))
     decisions = plants.decisions
     counts = {
         tr("Selected"): (decisions == 1).sum(),
@@ -197,10 +197,12 @@ def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str
             file=code(entry.file.name),
         )
     )
-    downloads(everything.assign(decision=decisions.map(DECISION_NAMES)), tr("plant records"))
+    downloads(
+        everything.assign(decision=decisions.map(DECISION_NAMES)), tr("plant records"), traits=list(plants.traits)
+    )
 
 
-def _show_unplaced_ticks(project: Project, entry: PlantFile) -> None:
+def _show_unplaced_ticks(project: Project, entry: PlantFile, traits: list[str]) -> None:
     """List the plants that were ticked before a correction, and that were not found again."""
     unplaced = entry.carried_ticks(RememberedFiles(project)).unplaced
     if len(unplaced):
@@ -208,9 +210,9 @@ def _show_unplaced_ticks(project: Project, entry: PlantFile) -> None:
             st.caption(
                 tr("These plants are as they stood when you ticked them. Tick again any that are in the table below.")
             )
-            plain_table(with_column_words(with_code_words(unplaced)), hide_index=True, placeholder="")
+            plain_table(in_readers_words(unplaced, traits), hide_index=True, placeholder="")
             with st.container(horizontal=True):
-                save_button(unplaced, tr("these ticks"))
+                save_button(unplaced, tr("these ticks"), traits)
                 if project.is_editable and st.button(
                     tr("Forget these ticks"), type="tertiary", icon=":material/delete:"
                 ):

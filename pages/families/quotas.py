@@ -324,5 +324,5 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
     if choices != before:
         keep_draft(project, "scoring sheet", choices)
     sheet = quotas.scoring_sheet(traits, sites, n_plants)
-    plain_table(with_column_words(sheet), hide_index=True, height=280, placeholder="")
-    downloads(sheet, tr("scoring sheet"))
+    plain_table(with_column_words(sheet, traits), hide_index=True, height=280, placeholder="")
+    downloads(sheet, tr("scoring sheet"), traits=traits)

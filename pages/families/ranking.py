@@ -154,7 +154,8 @@ def _show_ranking(project: Project, run: Job) -> None:
     summary = result.summary
     spec = summary.spec
     families = result.families
-    table = with_checks_pinned(result, families)
+    effects_on = {f"effect on {trait}": tr("effect on {trait}", trait=trait) for trait in spec.traits}
+    table = with_checks_pinned(result, families).rename(columns=effects_on)
     facts = facts_of(project)
     show_notes([*result.notes, *weight_notes(spec, facts)])
     _show_exclusions(project, spec)
@@ -193,9 +194,7 @@ def _show_ranking(project: Project, run: Job) -> None:
             "sites": tr("Sites"),
         }
         columns = {name: column for name, column in columns.items() if name in table}
-        show_table(
-            table, columns | {name: number(trait_word(name), format="%.4g") for name in table if name not in columns}
-        )
+        show_table(table, columns | {name: number(format="%.4g") for name in table if name not in columns})
         downloads(table, tr("family effects"), trait_word(spec.label))
         truth = true_values(project, spec.data)
         r = None if truth is None else result.accuracy(truth)

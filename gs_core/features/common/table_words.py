@@ -4,6 +4,7 @@
 """
 
 import tomllib
+from collections.abc import Collection
 from importlib import resources
 
 import pandas as pd
@@ -43,21 +44,29 @@ def with_example_words(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**texts).rename(columns=example_word)
 
 
-def with_code_words(table: pd.DataFrame) -> pd.DataFrame:
-    """Give the table with the codes in its cells translated."""
+def with_code_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.DataFrame:
+    """Give the table with the codes in its cells translated, but for the columns of the user's `traits`."""
     if reader() == ENGLISH:
         return table
     worded = table.copy(deep=False)
-    for name in table.columns.intersection(list(CODES)):
+    for name in table.columns.intersection(list(CODES)).difference(list(traits)):
         words = {code: code_word(code) for code in CODES[name]}
         worded[name] = table[name].astype(object).replace(words)
     return worded
 
 
-def with_column_words(table: pd.DataFrame) -> pd.DataFrame:
-    """Give the table with its columns' names translated. One whose translation is taken keeps its name."""
+def with_column_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.DataFrame:
+    """Give the table with its columns' names translated.
+
+    The user's `traits` keep their names, even "weight" or "score". So does a column whose translation is taken.
+    """
     names = list(table.columns)
     for position, name in enumerate(table.columns):
-        if column_word(name) not in names:
+        if name not in traits and column_word(name) not in names:
             names[position] = column_word(name)
     return table.set_axis(names, axis="columns")
+
+
+def in_readers_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.DataFrame:
+    """Translate both a table's codes and its columns' names, as for a download."""
+    return with_column_words(with_code_words(table, traits), traits)
