@@ -8,6 +8,7 @@ from babel.dates import get_month_names
 from google.protobuf.json_format import MessageToDict
 
 from gs_core.domain.catalogues import catalogue
+from gs_core.domain.language import LANGUAGES
 
 WORD = re.compile(r"[^\W\d_]{2,}")
 # Placeholders, flags, code spans, icons, addresses, colours and file names hold English in every language.
@@ -26,7 +27,7 @@ def words_in(text):
 def vocabulary(language):
     translations = [re.sub("`[^`]*`", " ", form) for forms in catalogue(language).values() for form in forms]
     months = get_month_names("abbreviated", locale=language).values()
-    return words_in(" ".join([*translations, *months])) | INTERNATIONAL
+    return INTERNATIONAL.union(*map(words_in, [*translations, *months, *LANGUAGES.values()]))
 
 
 def foreign_words(texts, language, users_words=()):

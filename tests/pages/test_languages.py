@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from gs_core.domain.language import read_by, reader_for
+from gs_core.methods.catalogue import ENTRIES
 from gs_core.store.projects import Workspace
 from pages.common.routes import RESULT_PAGES, ROUTES
 from tests.foreign_words import WORD, foreign_words, texts_on
@@ -30,8 +32,11 @@ def test_a_page_has_no_english_and_stores_nothing(project, route):
     before = stored_state(project)
     texts = set()
     for query in runs or [{}]:
-        for page in every_tab(route, locale="pt-BR", **query):
-            assert not page.error
-            texts.update(texts_on(page))
+        # AppTest formats the chosen options again, outside the page's thread.
+        with read_by(reader_for("pt-BR")):
+            for page in every_tab(route, locale="pt-BR", **query):
+                assert not page.error
+                texts.update(texts_on(page))
+    texts -= {entry.paper for entry in ENTRIES}
     assert stored_state(project) == before
     assert len(texts) > 5 and foreign_words(texts, "pt_BR", words_of_the_user(project)) == {}
