@@ -37,7 +37,7 @@ def traits_view(project: Project, data: DataVersion, phenotypes: Phenotypes) -> 
         "scale": tr("Scale"),
         "unit": st.column_config.TextColumn(tr("Unit"), max_chars=LONGEST_UNIT),
         "direction": st.column_config.SelectboxColumn(
-            tr("Direction"), options=list(TARGETS), format_func=tr, required=True
+            tr("Direction"), options=list(TARGETS), format_func=lambda name: tr(str(name)), required=True
         ),
         "optimum": decimal_column(tr("Optimum"), "%g"),
     }

@@ -111,10 +111,11 @@ def _formats(traits: tuple[BookTrait, ...], key: str) -> tuple[BookTrait, ...]:
     table = pd.DataFrame(map(vars, traits)).astype({"minimum": float, "maximum": float})
     table["details"] = [trait.worded_details for trait in traits]
     table["categories"] = table["categories"].map("/".join)
+    formats: dict = {name: tr(title) for name, title in FORMAT_NAMES.items()}
     columns = {
         "name": st.column_config.TextColumn(tr("Trait"), disabled=True),
         "format": st.column_config.SelectboxColumn(
-            tr("Format"), options=TRAIT_FORMATS, format_func=lambda name: tr(FORMAT_NAMES[name]), required=True
+            tr("Format"), options=TRAIT_FORMATS, format_func=formats.__getitem__, required=True
         ),
         "minimum": decimal_column(tr("Minimum")),
         "maximum": decimal_column(tr("Maximum")),

@@ -44,7 +44,7 @@ class Plots:
     unscreened: Phenotypes
 
     @classmethod
-    def read(cls, data: DataSpec, files: Files) -> tr("Plots"):
+    def read(cls, data: DataSpec, files: Files) -> "Plots":
         """Read the plots of these data, without their genotypes."""
         every_trial = replace(data.records_only, left_out=(), trial_set=None)
         as_typed = replace(every_trial, excluded={})

@@ -48,7 +48,7 @@ HEADINGS = {
     "year": ("ano", "año"),
     "entry": ("tratamento", "entrada"),
     "family": ("família", "familia"),
-    "planting_order": ("ordem de semeadura", "orden de siembra"),
+    "planting_order": ("ordem de plantio", "orden de siembra"),
     "harvest_order": ("ordem de colheita", "orden de cosecha"),
 }
 BOOK_WORDS = {

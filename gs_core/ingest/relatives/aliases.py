@@ -9,7 +9,9 @@ from gs_core.ingest.source import Source
 from gs_core.ingest.tables.roled_table import IGNORE, Layout, SiteOptions, SiteTable
 
 ALIASES = Layout(
-    {"alias": ("alias", "synonym", "oldname"), "line": (*names.LINE, "newname")}, IGNORE, lambda cells: False
+    {"alias": ("alias", "synonym", "sinonimo", "oldname"), "line": (*names.LINE, "newname")},
+    IGNORE,
+    lambda cells: False,
 )
 
 
