@@ -15,6 +15,7 @@ WORD = re.compile(r"[^\W\d_]{2,}")
 NOT_PROSE = re.compile(r"\{[^}]*\}|--[\w-]+|:material/\w+:|https?://\S+|:[\w-]+\[|\S+\.[a-z]{2,4}\b|<[^>]*>|&\w+;")
 # Names, units and abbreviations that are the same in every language, and stand outside the catalogues.
 INTERNATIONAL = {"winnow", "csv", "excel", "html", "min", "gb", "mb", "cm", "pt", "es", "log", "kg", "ha", "mm"}
+INTERNATIONAL |= {"python", "numpy", "scipy", "pandas"}
 SHOWN_FIELDS = {"label", "body", "help", "placeholder", "text", "delta", "title", "options", "content"}
 FIGURE_FIELDS = {"text", "name", "hovertemplate", "ticktext", "hovertext", "x", "y"}
 
