@@ -71,7 +71,7 @@ def mating_plan(project: Project) -> None:
         mark_out_of_date(project, staleness_of(project).reasons(run), run.id, run)
     with st.expander(tr("Rules of the plan"), needs_plan, key=f"mating {run.id} {len(plans)} {needs_plan}"), guarded():
         _launch_form(project, run, predicted)
-    if picked := run_picker(project, "mating", is_from_run, tr("Plan")):
+    if picked := run_picker(project, "mating", is_from_run, tr_as("noun", "Plan")):
         plan = picked[0]
         is_current = not staleness_of(project).reasons(plan)
         result = result_of(project, plan, MatingResult)

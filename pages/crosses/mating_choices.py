@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.crosses import (
     DEFAULT_PARENT_LIMIT,
     MAX_CROSSES,
@@ -77,7 +77,7 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
 def _some_parents(label: str, offered: list[str], before: Collection[str], key: str) -> tuple[str, ...]:
     ticked = [name for name in offered if name in before]
     chosen = st.multiselect(
-        label, offered, ticked, placeholder=tr("None"), help=glossary().get(label), wrap=True, key=key
+        label, offered, ticked, placeholder=tr_as("parents", "None"), help=glossary().get(label), wrap=True, key=key
     )
     return tuple(chosen)
 

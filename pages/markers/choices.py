@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.data import Dataset
 from gs_core.features.markers import (
     LONGEST_BLOCK,
@@ -107,7 +107,7 @@ def _predictors(dataset: Dataset, before: Predictors, key: str) -> Predictors:
                 tr("Only the most important blocks"),
                 min_value=1,
                 value=before.top_blocks,
-                placeholder=tr("All"),
+                placeholder=tr_as("blocks", "All"),
                 help=explain("Only the most important blocks"),
                 key=f"{key} top",
             )

@@ -128,7 +128,8 @@ def candidate_genes(view: View) -> None:
 def _peak_choice(view: View) -> pd.Series:
     """Ask for one of the most significant markers on the map, and return its row."""
     peaks = view.findings.markers.dropna(subset=["position", "p_value"]).nsmallest(ROWS_SHOWN, "p_value")
-    return peaks.set_index("marker").loc[st.selectbox("Marker, the most significant first", peaks["marker"])]
+    marker = st.selectbox(tr("Marker, the most significant first"), peaks["marker"])
+    return peaks.set_index("marker").loc[marker]
 
 
 def _show_enrichment(enriched: pd.DataFrame, trait: str) -> None:

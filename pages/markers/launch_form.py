@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message, tr
+from gs_core.domain.messages import Message, tr, tr_as
 from gs_core.features.data import Dataset, lost_trait_notes
 from gs_core.features.markers import (
     MAX_PERMUTATIONS,
@@ -87,5 +87,5 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
         bayes=bayes,
         tested=scan_filter(data.spec, fewest_carriers),
     )
-    if launch_button(project, spec, tr("Start")):
+    if launch_button(project, spec, tr_as("verb", "Start")):
         launch_here(project, spec)

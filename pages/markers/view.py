@@ -75,7 +75,7 @@ def _offer_requirement(view: View, name: str, kind: str) -> None:
         st.caption(tr("Once there is a shortlist, its lines can be required to carry this."))
         return
     titles = {key: shortlist.name for key, shortlist in shortlists.items()}
-    shortlist = shortlists[st.selectbox("Shortlist", titles, format_func=titles.__getitem__, width=220)]
+    shortlist = shortlists[st.selectbox(tr("Shortlist"), titles, format_func=titles.__getitem__, width=220)]
     copies = st.number_input(tr("Least copies"), 1, view.genotypes.ploidy, help=explain("Least copies"), width=130)
     requirement = Requirement(view.run, name, kind, copies)
     if st.button(tr("Must carry"), icon=":material/checklist:", disabled=not shortlist.project.is_editable):

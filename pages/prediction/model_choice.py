@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gs_core.domain.messages import tr
+from gs_core.domain.messages import tr, tr_as
 from gs_core.features.prediction import (
     Choice,
     Entry,
@@ -51,7 +51,7 @@ def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) 
         list(others),
         default=[name for name in others if name in earlier],
         format_func=lambda name: tr(others[name].title),
-        placeholder=tr("None"),
+        placeholder=tr_as("models", "None"),
         wrap=True,
         key=f"{key} further models",
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset, DataSpec, lost_trait_notes
 from gs_core.features.prediction import (
@@ -119,7 +119,7 @@ def helper_choice(
         offered,
         default=[trait for trait in earlier.helpers if trait in offered],
         help=explain("Helper traits"),
-        placeholder=tr("None"),
+        placeholder=tr_as("traits", "None"),
         key=f"{key} helpers",
     )
     return tuple(helpers)

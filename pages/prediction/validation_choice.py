@@ -7,6 +7,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message, phrase, tr
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import FileRef, Source
 from gs_core.features.prediction import MAX_FOLDS, MAX_REPEATS, Scheme, Validation, ValidationOffer
 from gs_core.store.projects import Project
@@ -16,19 +17,19 @@ from pages.common.glossary import explain
 FOLDS_FROM_FILE = "own"
 NO_VALIDATION = "none"
 LABELS = {
-    "auto": phrase("Whatever suits these lines (auto)"),
-    "replay": phrase("Each year, ranked from the years before (replay)"),
-    "kfold": phrase("Random lines (kfold)"),
-    "within-family": phrase("New siblings (within-family)"),
-    "new-families": phrase("New families (new-families)"),
-    "ranked-families": phrase("The families to rank (ranked-families)"),
-    "new-parents": phrase("Hybrids of new parents (new-parents)"),
-    "gaps": phrase("Known lines, in the trials that they missed (gaps)"),
-    "new-lines": phrase("New lines, in this set of trials (new-lines)"),
-    "new-environments": phrase("Known lines, in an untested trial (new-environments)"),
-    "new-years": phrase("Known lines, in another year (new-years)"),
-    "new-both": phrase("New lines, next year (new-both)"),
-    "forward": phrase("Next year, from earlier years only (forward)"),
+    "auto": phrase("Whatever suits these lines"),
+    "replay": phrase("Each year, ranked from the years before"),
+    "kfold": phrase("Random lines"),
+    "within-family": phrase("New siblings"),
+    "new-families": phrase("New families"),
+    "ranked-families": phrase("The families to rank"),
+    "new-parents": phrase("Hybrids of new parents"),
+    "gaps": phrase("Known lines, in the trials that they missed"),
+    "new-lines": phrase("New lines, in this set of trials"),
+    "new-environments": phrase("Known lines, in an untested trial"),
+    "new-years": phrase("Known lines, in another year"),
+    "new-both": phrase("New lines, next year"),
+    "forward": phrase("Next year, from earlier years only"),
     FOLDS_FROM_FILE: phrase("My own folds"),
     NO_VALIDATION: phrase("No validation"),
 }
@@ -93,7 +94,9 @@ def validation_choice(
         st.caption(meaning)
         return Validation(scheme)
     st.caption(
-        tr("Here that is **{scheme}**. {meaning}", scheme=resolved, meaning=meaning) if scheme == "auto" else meaning
+        tr("Here that is **{scheme}**. {meaning}", scheme=code_word(resolved), meaning=meaning)
+        if scheme == "auto"
+        else meaning
     )
     validation = Validation(scheme, ndcg_k=ndcg_k)
     if offer.allows_past_weather(scheme):
@@ -120,6 +123,12 @@ def validation_choice(
     return _with_further_checks(validation, offer, earlier, key)
 
 
+def _label_of(option: str) -> str:
+    """Describe an option. A scheme's name follows, since messages and records call it by that."""
+    label = tr(LABELS[option])
+    return label if option in (FOLDS_FROM_FILE, NO_VALIDATION) else f"{label} ({code_word(option)})"
+
+
 def _options(offer: ValidationOffer) -> list[str]:
     return [name for name in LABELS if name in (*offer.schemes, FOLDS_FROM_FILE, NO_VALIDATION)]
 
@@ -143,7 +152,7 @@ def _scheme_choice(offer: ValidationOffer, earlier: Validation | None, key: str)
     return st.selectbox(
         tr("Who is held out"),
         _options(offer),
-        format_func=lambda option: tr(LABELS[option]),
+        format_func=_label_of,
         help=explain("Who is held out"),
         key=f"{key} scheme",
     )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gs_core.domain.messages import tr, tr_count
+from gs_core.domain.messages import tr, tr_as, tr_count
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.plain import from_json
 from gs_core.features.prediction import FitResult, verdict_in_unit
@@ -42,7 +42,7 @@ def scoring_view(project: Project, run: Job, fit: FitResult) -> None:
             candidates_form(project, run, fit.run.summary.spec)
     elif not earlier:
         st.caption(tr("No new lines have been scored with this run. An editor of the project can do that."))
-    picked = run_picker(project, "scoring", used_this_run, tr("Scores"))
+    picked = run_picker(project, "scoring", used_this_run, tr_as("of new lines", "Scores"))
     if picked:
         scoring_run, _ = picked
         _scores(project, result_of(project, scoring_run, ScoringResult), fit)
@@ -97,6 +97,6 @@ def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
     rows = ranking.assign(note=ranking["unlike_training"].map({True: tr("Unlike the training lines"), False: ""}))
     show_table(rows, {name: column for name, column in columns.items() if name in rows})
     st.caption(scale_of(project, fit, scored.mean))
-    downloads(with_class_words(ranking, fit), tr("scores"), fit.trait, fit.model)
+    downloads(with_class_words(ranking, fit), tr_as("of new lines", "scores"), fit.trait, fit.model)
     if len(result.doubtful_markers):
         downloads(result.doubtful_markers, tr("unused or ambiguous markers"))

@@ -2,6 +2,7 @@
 
 from gs_core.domain.language import local_number
 from gs_core.domain.messages import Message, tr
+from gs_core.features.common.table_words import code_word
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.spec import Validation
 from gs_core.features.prediction.stored_words import component_title, tuned_title
@@ -64,5 +65,5 @@ def _validation_in_words(validation: Validation | None) -> str | Message:
     if validation.folds:
         return Message("record.own_folds", file=validation.folds.name)
     if validation.scheme in WITHOUT_FOLDS:
-        return validation.scheme
+        return code_word(validation.scheme)
     return Message("record.drawn_folds", scheme=validation.scheme, n_folds=validation.n_folds, count=validation.repeats)

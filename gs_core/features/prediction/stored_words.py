@@ -16,6 +16,7 @@ COMPONENTS = (
     phrase("environment"),
     phrase("epistasis"),
     phrase("Gaussian"),
+    phrase("gaussian"),
     phrase("GCA"),
     phrase("GCA of fathers"),
     phrase("GCA of mothers"),
