@@ -14,6 +14,7 @@ from gs_core.features.data import (
     Files,
     GenotypeFile,
     SiteFile,
+    coding_in_words,
     genotypes_and_maps,
     genotypes_of,
     map_of,
@@ -83,9 +84,8 @@ def align_candidates(
         )
     for reading in readings:
         if reference.coding and not reading.stated and reading.coding != reference.coding:
-            raise InputError(
-                Message("scoring.other_coding", file=source, coding=reading.coding, model_coding=reference.coding)
-            )
+            coding, model_coding = map(coding_in_words, (reading.coding, reference.coding))
+            raise InputError(Message("scoring.other_coding", file=source, coding=coding, model_coding=model_coding))
     if not alleles_are_stated(reference, [candidates]):
         if not same_alleles:
             _refuse_doubtful_alleles(source, candidates, training, alignment)
