@@ -19,6 +19,14 @@ def project(stored_workspace, home):
     return Workspace().projects()[0]
 
 
+# By route, the words of a user or a server that are no upload's, or that the page shows as a file has them.
+GIVEN_WORDS = {
+    "data": {"family", "replicate"},
+    "connect": {"from", "numerical", "phenotypes", "utc"},
+    "designs": {"list", "trial"},
+}
+
+
 def words_of_the_user(project):
     uploads = [path.read_text(encoding="utf-8", errors="ignore") for path in project.files.folder.glob("uploads/*")]
     # The column names that every file has would hide labels that were left in English.
@@ -39,4 +47,5 @@ def test_a_page_has_no_english_and_stores_nothing(project, route):
                 texts.update(texts_on(page))
     texts -= {entry.paper for entry in ENTRIES}
     assert stored_state(project) == before
-    assert len(texts) > 5 and foreign_words(texts, "pt_BR", words_of_the_user(project)) == {}
+    given = words_of_the_user(project).union(GIVEN_WORDS.get(route, ()))
+    assert len(texts) > 5 and foreign_words(texts, "pt_BR", given) == {}
