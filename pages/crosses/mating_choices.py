@@ -21,7 +21,7 @@ MERITS = {"usefulness": phrase("Usefulness"), "mean": phrase("Mean"), "distance"
 
 def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> MatingRules:
     """Ask for the rules of a plan among the predicted crosses."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         n_crosses = st.number_input(
             tr("Crosses to make"), 1, MAX_CROSSES, before.n_crosses, help=explain("Crosses to make"), key=f"{key} n"
         )

@@ -96,7 +96,7 @@ def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSet
     show_notes(lost_trait_notes(dataset.phenotypes, [before.trait] if before.trait else []))
     traits = [AFRESH, *dataset.phenotypes.traits]
     shown = before.trait or AFRESH
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         size = st.number_input(
             tr("Lines to phenotype"),
             2,

@@ -26,7 +26,7 @@ UNPHASED = phrase(
 
 def block_rules(before: BlockRules, key: str) -> BlockRules:
     """Ask how blocks and tag SNPs are to be found."""
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         method = st.selectbox(
             tr("Blocks by"),
             METHODS,

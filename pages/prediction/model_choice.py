@@ -25,7 +25,8 @@ CARDS_IN_A_ROW = 4
 def model_choices(offer: ModelOffer, earlier: tuple[ModelChoice, ...], key: str) -> tuple[ModelChoice, ...]:
     """Ask which models to fit, and with which settings. The `earlier` choices are filled in."""
     settings = {choice.name: choice.settings for choice in earlier}
-    return (*_recommended_models(offer, settings, key), *_other_models(offer, settings, key))
+    with st.container(key="model-cards"):
+        return (*_recommended_models(offer, settings, key), *_other_models(offer, settings, key))
 
 
 def _recommended_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) -> list[ModelChoice]:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gs_core.domain.keys import natural_order
 from gs_core.domain.language import local_number
-from gs_core.domain.messages import Message, phrase, tr
+from gs_core.domain.messages import Message, phrase, tr, tr_as
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.prediction import FitResult, probability_title, ranking_as_read
 from gs_core.store.projects import Project
@@ -126,7 +126,9 @@ def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
 
         families = sorted(set(ranking["family"]) - {""}, key=natural_order)
         if families:
-            chosen = st.multiselect(tr("Families"), families, placeholder=tr("All"), key=f"{key} families")
+            chosen = st.multiselect(
+                tr("Families"), families, placeholder=tr_as("lines or families", "All"), key=f"{key} families"
+            )
             if chosen:
                 rows = rows[rows["family"].isin(chosen)]
 
@@ -154,7 +156,13 @@ def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
             if least:
                 rows = rows[rows["reliability"] >= least]
 
-        top = st.number_input(tr("Only the best"), min_value=1, value=None, placeholder=tr("All"), key=f"{key} top")
+        top = st.number_input(
+            tr("Only the best"),
+            min_value=1,
+            value=None,
+            placeholder=tr_as("lines or families", "All"),
+            key=f"{key} top",
+        )
         if top:
             rows = rows.head(top)
     return rows
