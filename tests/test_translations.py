@@ -62,3 +62,9 @@ def test_each_term_of_the_glossary_has_a_translation_of_its_own(language):
     terms = tomllib.loads((ROOT / "assets" / "glossary.toml").read_text(encoding="utf-8"))
     translations = Counter(catalogue(language)["", term][0] for term in terms)
     assert [local for local, count in translations.items() if count > 1] == []
+
+
+def test_the_quick_start_names_widgets_that_exist(language):
+    page = (ROOT / "docs" / f"inicio-rapido-{language[:2]}.md").read_text(encoding="utf-8")
+    named = set(BOLD.findall(page))
+    assert len(named) > 10 and named <= {forms[0] for forms in catalogue(language).values()}
