@@ -15,6 +15,7 @@ from gs_core.domain.messages import phrase, tr
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
 from gs_core.features.common.style import number_marks
 from gs_core.features.common.table_words import (
+    code_word,
     column_heading,
     column_word,
     in_readers_words,
@@ -92,7 +93,7 @@ def figure_card(place: DeltaGenerator, label: str, value: str, beside: str | Non
 
 def _says_nothing(column: pd.Series) -> bool:
     """Say whether every cell is blank or holds the default entry type, "candidate"."""
-    return bool((column.isna() | column.isin(["", "candidate"])).all())
+    return bool((column.isna() | column.isin(["", "candidate", code_word("candidate")])).all())
 
 
 def show_table(

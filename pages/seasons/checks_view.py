@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.seasons import (
     MEASURES,
     CheckChoice,
@@ -25,11 +26,15 @@ from pages.seasons.line_sheets import lines_to_show
 
 DRAFT = "checks by trait"
 CAPTIONS = {
-    "percent": "Each line's value over the mean of the checks' values. A trait with negative values has no per cent.",
-    "difference": "Each line's value less the mean of the checks' values, in the trait's unit.",
-    "value": "Each line's value over all years and locations, in the trait's unit.",
-    "chance_better": "The chance, in per cent, that the line's true value is better than the checks' mean.",
-    "chance_in_new_trial": "The chance, in per cent, that the line beats the checks' mean in one trial of a new year.",
+    "percent": phrase(
+        "Each line's value over the mean of the checks' values. A trait with negative values has no per cent."
+    ),
+    "difference": phrase("Each line's value less the mean of the checks' values, in the trait's unit."),
+    "value": phrase("Each line's value over all years and locations, in the trait's unit."),
+    "chance_better": phrase("The chance, in per cent, that the line's true value is better than the checks' mean."),
+    "chance_in_new_trial": phrase(
+        "The chance, in per cent, that the line beats the checks' mean in one trial of a new year."
+    ),
 }
 
 
@@ -45,12 +50,14 @@ def checks_view(project: Project, result: SeasonsResult, by_trait: str, key: str
     checks = _checks_choice(project, result, key)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         position = list(MEASURES).index(propose_measure(result, checks))
-        measure = st.selectbox("Show as", MEASURES, position, MEASURES.__getitem__, width=280, key=f"{key} {position}")
+        measure = st.selectbox(
+            tr("Show as"), MEASURES, position, lambda measure: tr(MEASURES[measure]), width=280, key=f"{key} {position}"
+        )
         table = against_table(result, checks, measure, by_trait)
         shown = lines_to_show(table, result, "against")
     numbers_table(shown, 520)
-    st.caption(f"{CAPTIONS[measure]} The best in {code(by_trait)} come first.")
-    downloads(table, "table", MEASURES[measure])
+    st.caption(tr("{meaning:term} The best in {trait} come first.", meaning=CAPTIONS[measure], trait=code(by_trait)))
+    downloads(table, tr("table"), tr(MEASURES[measure]), traits=list(checks))
 
 
 def _checks_choice(project: Project, result: SeasonsResult, key: str) -> dict[str, list[str]]:
@@ -61,15 +68,15 @@ def _checks_choice(project: Project, result: SeasonsResult, key: str) -> dict[st
         chosen = check_choice_of(project).by_trait | {trait: tuple(st.session_state[box])}
         project.save_draft(DRAFT, CheckChoice(chosen))
 
-    with st.expander("Checks for each trait", expanded=not all(checks.values()), key=f"{key} checks"):
+    with st.expander(tr("Checks for each trait"), expanded=not all(checks.values()), key=f"{key} checks"):
         for trait, in_use in checks.items():
             # The box starts afresh whenever the stored choice changes.
             box = f"{key} checks {trait} {in_use}"
             checks[trait] = st.multiselect(
-                f"Checks for {code(trait)}",
+                tr("Checks for {trait}", trait=code(trait)),
                 narrowed(check_options(result, trait), f"{key} checks {trait} search", in_use),
                 in_use,
-                placeholder="Choose lines to compare with. The most tested come first",
+                placeholder=tr("Choose lines to compare with. The most tested come first"),
                 help=explain("Checks for each trait"),
                 wrap=True,
                 key=box,
@@ -85,28 +92,36 @@ def head_to_head_view(result: SeasonsResult, trait: str, key: str) -> None:
     first, second = propose_pair(result, trait)
     left, right = st.columns(2)
     with left:
-        line = _line_choice("Line", names, first, f"{key} line")
+        line = _line_choice(tr("Line"), names, first, f"{key} line")
     with right:
-        other = _line_choice("Against", names, second, f"{key} other")
+        other = _line_choice(tr("Against"), names, second, f"{key} other")
     if line == other:
-        st.info("Choose two different lines.", icon=":material/info:")
+        st.info(tr("Choose two different lines."), icon=":material/info:")
         return
     pairing = pairing_of(result, line, other)
-    numbers_table(pairing.traits, save_as="head to head")
+    numbers_table(pairing.traits, save_as=tr("head to head"))
     st.caption(
-        "Wins and means are of the trials that hold both lines. The expected difference and the chances use every "
-        "trial, and allow for luck. One new trial adds luck of its own, so that chance lies nearer to 50."
+        tr(
+            "Wins and means are of the trials that hold both lines. The expected difference and the chances use "
+            "every trial, and allow for luck. One new trial adds luck of its own, so that chance lies nearer to 50."
+        )
     )
     trials = pairing.trials[pairing.trials["trait"] == trait]
     if trials.empty:
-        st.caption(f"No trial of {code(trait)} holds both lines.")
+        st.caption(tr("No trial of {trait} holds both lines.", trait=code(trait)))
         return
     left, right = st.columns(2, gap="medium")
     with left:
         plot(head_to_head(trials, line, other), "head_to_head")
     with right:
-        headings = {"trial": "Trial", "year": "Year", "value": "Its mean", "other_value": "The other's", "wins": "Wins"}
-        numbers_table(trials[list(headings)].rename(columns=headings), 380, save_as="trials of both")
+        headings = {
+            "trial": tr("Trial"),
+            "year": tr("Year"),
+            "value": tr("Its mean"),
+            "other_value": tr("The other's"),
+            "wins": tr("Wins"),
+        }
+        numbers_table(trials[list(headings)].rename(columns=headings), 380, save_as=tr("trials of both"))
 
 
 def _line_choice(label: str, names: pd.Index, proposed: str, key: str) -> str:

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.seasons import SeasonsResult, of_latest_year
 
 
@@ -11,6 +12,6 @@ def lines_to_show(sheet: pd.DataFrame, result: SeasonsResult, key: str) -> pd.Da
     latest = of_latest_year(sheet, result)
     if len(latest) == len(sheet):
         return sheet
-    options = (f"Lines of {result.lines['last_year'].max()}", "All lines")
-    chosen = st.radio("Show", options, horizontal=True, key=f"seasons {key} show")
+    options = (tr("Lines of {year}", year=result.lines["last_year"].max()), tr("All lines"))
+    chosen = st.radio(tr("Show"), options, horizontal=True, key=f"seasons {key} show")
     return latest if chosen == options[0] else sheet

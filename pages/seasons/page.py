@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.seasons import SeasonsResult
 from pages.common.display import open_tab
 from pages.common.loading import result_of
@@ -15,7 +16,7 @@ from pages.seasons.places_view import locations_view, regions_view
 from pages.seasons.share import share_view
 from pages.seasons.views import gain_view, lines_view, trials_view
 
-st.title("Seasons", anchor=False)
+st.title(tr("Seasons"), anchor=False)
 project = require_project()
 launch_form(project, data_for_new_runs(project))
 
@@ -26,20 +27,20 @@ if picked:
     trait = next(iter(whole.summary.traits))
     if len(whole.summary.traits) > 1:
         with choices:
-            trait = choice_in_address("Trait shown", whole.summary.traits, "trait")
+            trait = choice_in_address(tr("Trait shown"), whole.summary.traits, "trait")
     result = whole.of_trait(trait)
     summary = whole.summary.traits[trait]
     show_notes([*whole.summary.notes, *filter(None, [summary.failure])])
     is_combined = bool(summary.variances)
     offered = {
-        "Trials": True,
-        "Lines": summary.failure is None,
-        "Against checks": whole.lines["value"].notna().any(),
-        "Head to head": True,
-        "Locations": is_combined,
-        "Regions": is_combined,
-        "Gain": is_combined,
-        "Report": True,
+        phrase("Trials"): True,
+        phrase("Lines"): summary.failure is None,
+        phrase("Against checks"): whole.lines["value"].notna().any(),
+        phrase("Head to head"): True,
+        phrase("Locations"): is_combined,
+        phrase("Regions"): is_combined,
+        phrase("Gain"): is_combined,
+        phrase("Report"): True,
     }
     name, tab = open_tab([name for name, wanted in offered.items() if wanted], "seasons tab")
     with tab, guarded():

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.data import unit_in_run
 from gs_core.features.seasons import (
     SeasonsResult,
@@ -30,15 +31,17 @@ def trials_view(project: Project, result: SeasonsResult, trait: str) -> None:
     has_years = result.trials["year"].nunique() > 1
     left, right = st.columns([3, 2], gap="medium") if has_years else (st.container(), st.container())
     with left:
-        statistic = st.radio("By year and location", GRID_STATISTICS, horizontal=True, key="seasons grid")
+        statistic = st.radio(
+            tr("By year and location"), GRID_STATISTICS, format_func=tr, horizontal=True, key="seasons grid"
+        )
         plot(trial_grid(result, GRID_STATISTICS[statistic]), "trials_by_year_and_location")
     if has_years:
         with right:
-            st.caption("Lines that two years have in common")
+            st.caption(tr("Lines that two years have in common"))
             plot(year_links(result), "lines_linking_years")
     sheet = trial_sheet(result)
     numbers_table(sheet)
-    downloads(sheet, "trials", trait)
+    downloads(sheet, tr("trials"), trait)
     left_out_trials_form(project, result.summary.spec.data, worst_trials_first(result), trait)
     show_notes(result.summary.traits[trait].trial_notes)
 
@@ -47,7 +50,7 @@ def _in_unit(project: Project, result: SeasonsResult, trait: str) -> str:
     """Give the Markdown for a sentence on the unit of a trait's values, or "" if that is unknown."""
     spec = result.summary.spec
     unit = fitted_unit(unit_in_run(facts_of(project), spec.data, trait), spec.adjustments[trait])
-    return f"The unit is {code(unit)}." if unit else ""
+    return tr("The unit is {unit}.", unit=code(unit)) if unit else ""
 
 
 def lines_view(project: Project, result: SeasonsResult, trait: str) -> None:
@@ -56,10 +59,10 @@ def lines_view(project: Project, result: SeasonsResult, trait: str) -> None:
     show_notes(result.summary.traits[trait].line_notes)
     sheet = line_sheet(result)
     numbers_table(lines_to_show(sheet, result, "lines"), 520)
-    adjusted = f"Plots are adjusted for {for_page(spec.adjustments[trait].description)}."
+    adjusted = tr("Plots are adjusted for {description}.", description=for_page(spec.adjustments[trait].description))
     target = for_page(spec.target(trait).description)
     st.caption(f"{for_page(model_in_words(result))} {adjusted} {target} {_in_unit(project, result, trait)}")
-    downloads(sheet, "lines", trait)
+    downloads(sheet, tr("lines"), trait)
 
 
 def gain_view(project: Project, result: SeasonsResult, trait: str) -> None:
@@ -70,8 +73,8 @@ def gain_view(project: Project, result: SeasonsResult, trait: str) -> None:
     show_notes(result.summary.traits[trait].gain_notes)
     if gain:
         plot(cohort_means(result), "cohorts")
-        numbers_table(gain_sheet(result), save_as="gain")
-        st.caption("The estimators share their data, and each can mislead in its own way. Quote the range above.")
+        numbers_table(gain_sheet(result), save_as=tr("gain"))
+        st.caption(tr("The estimators share their data, and each can mislead in its own way. Quote the range above."))
     if len(result.year_links):
-        st.subheader("Lines that link the years", anchor=False)
-        numbers_table(link_sheet(result), save_as="links")
+        st.subheader(tr("Lines that link the years"), anchor=False)
+        numbers_table(link_sheet(result), save_as=tr("links"))

@@ -17,6 +17,7 @@ WIDEST_COLUMN = 90
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 SHEET_NAME_LENGTH = 31
+NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\]")
 
 
 def decimals(values: pd.Series) -> int:
@@ -105,7 +106,7 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
         for name, table in _within_sheet_limits(sheets).items():
-            sheet = book.add_worksheet(name[:SHEET_NAME_LENGTH])
+            sheet = book.add_worksheet(NOT_IN_SHEET_NAMES.sub(" ", name)[:SHEET_NAME_LENGTH])
             for position, (column, cells) in enumerate(worded_table(table, "page").items()):
                 places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0
                 longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)

@@ -6,7 +6,9 @@ from typing import Literal
 
 import pandas as pd
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.common.table_words import code_word, with_code_words
 from gs_core.features.data import Facts
 from gs_core.features.seasons.line_tables import checks_among, comparable_with
 from gs_core.features.seasons.result import SeasonsResult
@@ -14,11 +16,11 @@ from gs_core.methods.seasons.comparisons import chances_against, percent_of, sha
 
 Measure = Literal["value", "difference", "percent", "chance_better", "chance_in_new_trial"]
 MEASURES: dict[Measure, str] = {
-    "percent": "Per cent of the checks",
-    "difference": "Difference from the checks",
-    "value": "Values",
-    "chance_better": "Chance of being better",
-    "chance_in_new_trial": "Chance in one new trial",
+    "percent": phrase("Per cent of the checks"),
+    "difference": phrase("Difference from the checks"),
+    "value": phrase("Values"),
+    "chance_better": phrase("Chance of being better"),
+    "chance_in_new_trial": phrase("Chance in one new trial"),
 }
 
 
@@ -91,16 +93,16 @@ def against_table(result: SeasonsResult, checks: dict[str, list[str]], measure: 
     A cell is blank if its trait has no checks, if no trial links the line to them, or if a per cent means nothing.
     """
     about = result.lines.groupby("line").agg(
-        Type=("entry_type", "first"), Family=("family", "first"), Trials=("trials", "max"), last=("last_year", "max")
+        {"entry_type": "first", "family": "first", "trials": "max", "last_year": "max"}
     )
-    table = about.rename(columns={"last": "Last year"})
+    table = with_code_words(about).set_axis([tr("Type"), tr("Family"), tr("Trials"), tr("Last year")], axis=1)
     for trait, of_trait in checks.items():
-        heading = f"{trait} (trait)" if trait in ("Line", *table) else trait
+        heading = tr("{trait} (trait)", trait=trait) if trait in (tr("Line"), *table) else trait
         table[heading] = _measured(result, trait, of_trait, measure)
     in_use = [line for of_trait in checks.values() for line in of_trait]
     order = pd.Index([*in_use, *_lines_of(result, by_trait)["line"], *table.index], dtype=str).unique()
-    table.loc[in_use, "Type"] = CHECK
-    return table.loc[order].reset_index(names="Line")
+    table.loc[in_use, tr("Type")] = code_word(CHECK)
+    return table.loc[order].reset_index(names=tr("Line"))
 
 
 def _measured(result: SeasonsResult, trait: str, checks: list[str], measure: Measure) -> pd.Series:
@@ -150,13 +152,13 @@ def pairing_of(result: SeasonsResult, line: str, other: str) -> Pairing:
         mean = shared["value"].mean()
         other_mean = shared["other_value"].mean()
         row = {
-            "Trait": trait,
-            "Trials of both": len(shared),
-            "Wins": shared["wins"].sum(),
-            "Its mean": mean,
-            "The other's": other_mean,
-            "Difference": mean - other_mean,
-            "Per cent": 100 * mean / other_mean if summary.has_true_zero and other_mean > 0 else float("nan"),
+            tr("Trait"): trait,
+            tr("Trials of both"): len(shared),
+            tr("Wins"): shared["wins"].sum(),
+            tr("Its mean"): mean,
+            tr("The other's"): other_mean,
+            tr("Difference"): mean - other_mean,
+            tr("Per cent"): 100 * mean / other_mean if summary.has_true_zero and other_mean > 0 else float("nan"),
         }
         rows.append(row | _by_model(result, trait, line, other))
     return Pairing(pd.DataFrame(rows), pd.concat(trials, ignore_index=True))
@@ -171,8 +173,8 @@ def _by_model(result: SeasonsResult, trait: str, line: str, other: str) -> dict[
     compared = chances_against(result.predictions(trait), [other], result.summary.spec.target(trait), noise).loc[line]
     chances = as_percent_chance(compared[["chance_better", "chance_in_new_trial"]])
     return {
-        "Expected difference": compared["expected_difference"],
-        "SE": compared["se"],
-        "% chance of being better": chances["chance_better"],
-        "% chance in one new trial": chances["chance_in_new_trial"],
+        tr("Expected difference"): compared["expected_difference"],
+        tr("SE"): compared["se"],
+        tr("% chance of being better"): chances["chance_better"],
+        tr("% chance in one new trial"): chances["chance_in_new_trial"],
     }

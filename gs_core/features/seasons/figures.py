@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import phrase, tr, tr_count
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, ORANGE, new_figure, plain, scatter_type
+from gs_core.features.common.table_words import code_word
 from gs_core.features.seasons.result import SeasonsResult
 
 # From the worst to the best, in tints on which dark text can be read.
@@ -17,10 +20,17 @@ VERDICT_COLOURS = {
     "fair": "#F7F1B5",
     "good": "#A5DCC8",
 }
-GRID_STATISTICS = {"Verdict": "verdict", "Mean": "mean", "CV%": "cv_percent", "Heritability": "heritability"}
+GRID_STATISTICS = {
+    phrase("Verdict"): "verdict",
+    phrase("Mean"): "mean",
+    phrase("CV%"): "cv_percent",
+    phrase("Heritability"): "heritability",
+}
 # A heat map with more columns than this has no room for numbers in its cells.
 MOST_LABELLED = 14
-UNKNOWN = "unknown"
+# At the end of a hover text, this leaves out the name of the series.
+ALONE = "<extra></extra>"
+UNKNOWN = phrase("unknown")
 
 
 def _as_grid(figure: go.Figure) -> go.Figure:
@@ -31,19 +41,22 @@ def _as_grid(figure: go.Figure) -> go.Figure:
 def trial_grid(result: SeasonsResult, statistic: str = "verdict") -> go.Figure:
     """Draw the trials by year and location. A cell of several trials has their worst verdict, or their average."""
     trials = result.trials
-    years = trials["year"].astype("string").fillna(UNKNOWN)
+    years = trials["year"].astype("string").fillna(tr(UNKNOWN))
     has_no_place = (trials["location"] == "") & (trials["year"].isna() | trials["year"].duplicated(keep=False))
-    places = trials["location"].replace("", UNKNOWN).mask(has_no_place, trials["trial"]).map(plain)
+    places = trials["location"].replace("", tr(UNKNOWN)).mask(has_no_place, trials["trial"]).map(plain)
     verdicts = list(VERDICT_COLOURS)
     numbers = trials["verdict"].map(verdicts.index) if statistic == "verdict" else trials[statistic]
     grid = numbers.groupby([places, years]).agg("min" if statistic == "verdict" else "mean").unstack()
-    described = trials["trial"].map(plain) + ": " + trials["lines"].astype(str) + " lines, " + trials["verdict"]
+    sizes = trials["lines"].map(lambda count: tr_count("{count:,} line", "{count:,} lines", count))
+    described = trials["trial"].map(plain) + ": " + sizes + ", " + trials["verdict"].map(code_word)
     hover = described.groupby([places, years]).agg("<br>".join).unstack().fillna("")
     if statistic == "verdict":
-        labels = grid.map(lambda number: "" if pd.isna(number) else verdicts[int(number)])
+        labels = grid.map(lambda number: "" if pd.isna(number) else code_word(verdicts[int(number)]))
         look = {"colorscale": list(VERDICT_COLOURS.values()), "zmin": 0, "zmax": len(verdicts) - 1, "showscale": False}
     else:
-        labels = grid.map(lambda number: "" if pd.isna(number) else f"{number:.{4 if number >= 1000 else 3}g}")
+        labels = grid.map(
+            lambda number: "" if pd.isna(number) else local_number(number, ".4g" if number >= 1000 else ".3g")
+        )
         look = {"colorscale": "Blues", "colorbar": {"thickness": 10}}
     figure = new_figure("", "", height=90 + 28 * len(grid)).add_heatmap(
         x=grid.columns,
@@ -52,7 +65,7 @@ def trial_grid(result: SeasonsResult, statistic: str = "verdict") -> go.Figure:
         text=labels.to_numpy(),
         texttemplate="%{text}" if grid.shape[1] <= MOST_LABELLED else None,
         customdata=hover.to_numpy(),
-        hovertemplate="%{customdata}<extra></extra>",
+        hovertemplate="%{customdata}" + ALONE,
         hoverongaps=False,
         xgap=2,
         ygap=2,
@@ -76,7 +89,7 @@ def year_links(result: SeasonsResult) -> go.Figure:
         colorscale="Blues",
         showscale=len(years) > MOST_LABELLED,
         texttemplate="%{z}" if len(years) <= MOST_LABELLED else None,
-        hovertemplate="%{x} and %{y}: %{z} lines<extra></extra>",
+        hovertemplate=tr("{first} and {second}: {number} lines", first="%{x}", second="%{y}", number="%{z}") + ALONE,
         hoverongaps=False,
         xgap=2,
         ygap=2,
@@ -101,7 +114,7 @@ def correlation_map(result: SeasonsResult) -> go.Figure:
         colorscale=DIVERGING,
         colorbar={"thickness": 10},
         texttemplate="%{z:.2f}" if len(names) <= MOST_LABELLED else None,
-        hovertemplate="%{x} and %{y}: %{z:.2f}<extra></extra>",
+        hovertemplate=tr("{first} and {second}", first="%{x}", second="%{y}") + ": %{z:.2f}" + ALONE,
         hoverongaps=False,
     )
     return _as_grid(figure)
@@ -109,22 +122,23 @@ def correlation_map(result: SeasonsResult) -> go.Figure:
 
 def performance_and_stability(sheet: pd.DataFrame) -> go.Figure:
     """Plot the overall performance of a `stability_sheet` against its instability, with the checks named."""
-    sheet = sheet.dropna(subset="Instability")
-    figure = new_figure("Instability", "Overall performance", height=420)
-    is_check = sheet["Type"] == CHECK
+    sheet = sheet.dropna(subset=tr("Instability"))
+    figure = new_figure(tr("Instability"), tr("Overall performance"), height=420)
+    about = tr("performance {y}, instability {x}", y="%{y:.4g}", x="%{x:.3g}")
+    is_check = sheet[tr("Type")] == code_word(CHECK)
     for name, rows, marker in (
-        ("Lines", sheet[~is_check], {"color": BLUE, "opacity": 0.6, "size": 7}),
-        ("Checks", sheet[is_check], {"color": ORANGE, "symbol": "diamond", "size": 11}),
+        (tr("Lines"), sheet[~is_check], {"color": BLUE, "opacity": 0.6, "size": 7}),
+        (tr("Checks"), sheet[is_check], {"color": ORANGE, "symbol": "diamond", "size": 11}),
     ):
         trace = scatter_type(len(rows))(
-            x=rows["Instability"],
-            y=rows["Overall performance"],
-            text=rows["Line"].map(plain),
-            mode="markers+text" if name == "Checks" else "markers",
+            x=rows[tr("Instability")],
+            y=rows[tr("Overall performance")],
+            text=rows[tr("Line")].map(plain),
+            mode="markers+text" if name == tr("Checks") else "markers",
             textposition="top center",
             marker=marker,
             name=name,
-            hovertemplate="%{text}<br>performance %{y:.4g}, instability %{x:.3g}<extra></extra>",
+            hovertemplate="%{text}<br>" + about + ALONE,
         )
         figure.add_trace(trace)
     return figure.update_xaxes(rangemode="tozero")
@@ -136,7 +150,7 @@ def cohort_means(result: SeasonsResult) -> go.Figure:
     gain = summary.gain
     assert gain is not None
     cohorts = result.cohorts
-    figure = new_figure("Year of release" if gain.by_release else "Year of first test", trait)
+    figure = new_figure(tr("Year of release") if gain.by_release else tr("Year of first test"), trait)
     ends = np.array([cohorts["year"].min(), cohorts["year"].max()])
     for slope in (gain.low, gain.high):
         figure.add_scatter(
@@ -144,7 +158,7 @@ def cohort_means(result: SeasonsResult) -> go.Figure:
             y=cohorts["mean"].mean() + slope * (ends - cohorts["year"].mean()),
             mode="lines",
             line={"color": GREY, "dash": "dash"},
-            name="Range of the gain",
+            name=tr("Range of the gain"),
             showlegend=slope == gain.low,
             hoverinfo="skip",
         )
@@ -155,8 +169,8 @@ def cohort_means(result: SeasonsResult) -> go.Figure:
         customdata=cohorts["lines"],
         mode="markers",
         marker={"color": BLUE, "size": 9},
-        name="Cohort, ± 2 SE",
-        hovertemplate="%{x}: %{y:.4g}, %{customdata} lines<extra></extra>",
+        name=tr("Cohort, ± 2 SE"),
+        hovertemplate="%{x}: %{y:.4g}, " + tr("{number} lines", number="%{customdata}") + ALONE,
     )
     return figure.update_xaxes(tickformat="d", dtick=1 if ends[1] - ends[0] <= MOST_LABELLED else None)
 
@@ -166,10 +180,10 @@ def head_to_head(trials: pd.DataFrame, line: str, other: str) -> go.Figure:
     figure = new_figure(other, line)
     both = trials[["value", "other_value"]]
     ends = [both.min(axis=None), both.max(axis=None)]
-    figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dash"}, name="Equal")
+    figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dash"}, name=tr("Equal"))
     for name, rows, marker in (
-        ("Wins", trials[trials["wins"]], {"color": BLUE, "size": 9}),
-        ("Does not win", trials[~trials["wins"]], {"color": ORANGE, "size": 9, "symbol": "diamond"}),
+        (tr("Wins"), trials[trials["wins"]], {"color": BLUE, "size": 9}),
+        (tr("Does not win"), trials[~trials["wins"]], {"color": ORANGE, "size": 9, "symbol": "diamond"}),
     ):
         figure.add_scatter(
             x=rows["other_value"],
@@ -178,6 +192,6 @@ def head_to_head(trials: pd.DataFrame, line: str, other: str) -> go.Figure:
             mode="markers",
             marker=marker,
             name=name,
-            hovertemplate="%{text}<br>%{y:.4g} against %{x:.4g}<extra></extra>",
+            hovertemplate="%{text}<br>" + tr("{y} against {x}", y="%{y:.4g}", x="%{x:.4g}") + ALONE,
         )
     return figure

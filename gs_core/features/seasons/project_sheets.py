@@ -4,19 +4,21 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.advancement import UNDATED, Outcomes, decision_table
+from gs_core.features.common.table_words import code_word, with_code_words
 from gs_core.features.data import UNCALLED, Facts
 from gs_core.features.seasons.spec import SeasonsSpec
 
 OUTCOME_HEADINGS = {
-    "line": "Line",
-    "decision": "Decision",
-    "decided": "Lines decided",
-    "retested": "Lines retested",
-    "trials": "New trials",
-    "expected": "Expected then",
-    "result": "Realised",
-    "standard_error": "Standard error",
+    "line": phrase("Line"),
+    "decision": phrase("Decision"),
+    "decided": phrase("Lines decided"),
+    "retested": phrase("Lines retested"),
+    "trials": phrase("New trials"),
+    "expected": phrase("Expected then"),
+    "result": phrase("Realised"),
+    "standard_error": phrase("Standard error"),
 }
 
 
@@ -27,15 +29,17 @@ def decision_sheet(facts: Facts) -> pd.DataFrame:
     decisions = decisions.assign(order=meeting_order, is_dropped=decisions["decision"] == "drop")
     decisions = decisions.sort_values(["is_dropped", "order"], kind="stable")
     columns = {
-        "Meeting": decisions["meeting"],
-        "Date": decisions["date"].map("{:%Y-%m-%d}".format),
-        "Who": decisions["who"],
-        "Line": decisions["line"],
-        "Decision": decisions["decision"],
-        "Also a parent": (decisions["parent"] & (decisions["decision"] != "parent")).map({True: "yes", False: ""}),
-        "From stage": decisions["from_stage"],
-        "To stage": decisions["to_stage"],
-        "Note": decisions["note"],
+        tr("Meeting"): decisions["meeting"],
+        tr("Date"): decisions["date"].map("{:%Y-%m-%d}".format),
+        tr("Who"): decisions["who"],
+        tr("Line"): decisions["line"],
+        tr("Decision"): decisions["decision"].map(code_word),
+        tr("Also a parent"): (decisions["parent"] & (decisions["decision"] != "parent")).map(
+            {True: tr("yes"), False: ""}
+        ),
+        tr("From stage"): decisions["from_stage"],
+        tr("To stage"): decisions["to_stage"],
+        tr("Note"): decisions["note"],
     }
     return pd.DataFrame(columns)
 
@@ -50,26 +54,34 @@ def outcome_sheets(outcomes: Iterable[tuple[str, int, Outcomes]]) -> dict[str, p
     by_line = []
     for meeting, year, of_year in outcomes:
         for trait, outcome in of_year.traits.items():
-            about = {"Meeting": meeting, "Trials of": "" if year == UNDATED else str(year), "Trait": trait}
+            about = {tr("Meeting"): meeting, tr("Trials of"): "" if year == UNDATED else str(year), tr("Trait"): trait}
             sentences = [*outcome.findings, *outcome.cautions, *of_year.notes]
             words = " ".join(sentence.worded("page") for sentence in sentences)
-            findings.append(about | {"Against": ", ".join(outcome.checks) or "all retested", "Finding": words})
-            by_decision += [about | row for row in outcome.kinds.rename(columns=OUTCOME_HEADINGS).to_dict("records")]
-            by_line += [about | row for row in outcome.lines.rename(columns=OUTCOME_HEADINGS).to_dict("records")]
+            findings.append(
+                about | {tr("Against"): ", ".join(outcome.checks) or tr("all retested"), tr("Finding"): words}
+            )
+            by_decision += [about | row for row in _headed(outcome.kinds).to_dict("records")]
+            by_line += [about | row for row in _headed(outcome.lines).to_dict("records")]
     return {
-        "How the decisions turned out": pd.DataFrame(findings),
-        "Results by decision": pd.DataFrame(by_decision),
-        "Results by line": pd.DataFrame(by_line),
+        tr("How the decisions turned out"): pd.DataFrame(findings),
+        tr("Results by decision"): pd.DataFrame(by_decision),
+        tr("Results by line"): pd.DataFrame(by_line),
     }
+
+
+def _headed(outcome: pd.DataFrame) -> pd.DataFrame:
+    return with_code_words(outcome).rename(columns={name: tr(heading) for name, heading in OUTCOME_HEADINGS.items()})
 
 
 def formula_sheet(spec: SeasonsSpec) -> pd.DataFrame:
     """Give the formula of each derived trait, as a run had it."""
-    return pd.DataFrame(list(spec.data.derived.items()), columns=["Derived trait", "Formula"])
+    return pd.DataFrame(list(spec.data.derived.items()), columns=[tr("Derived trait"), tr("Formula")])
 
 
 def gene_sheet(calls: pd.DataFrame) -> pd.DataFrame:
     """Turn a table of `gene_calls` into one row a line and one column a gene. Lines with no call are left out."""
     calls = calls[(calls["state"] != UNCALLED).groupby(calls["line"]).transform("any")]
-    states = calls.pivot(index="line", columns="gene", values="state").loc[calls["line"].unique()]
-    return states.rename(columns={"Line": "Line (gene)"}).rename_axis(index="Line", columns=None).reset_index()
+    states = with_code_words(calls).pivot(index="line", columns="gene", values="state").loc[calls["line"].unique()]
+    return (
+        states.rename(columns={tr("Line"): tr("Line (gene)")}).rename_axis(index=tr("Line"), columns=None).reset_index()
+    )

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 import plotly.graph_objects as go
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.common.html_pages import html_page, table_as_text
 from gs_core.features.common.spreadsheets import excel_bytes
+from gs_core.features.common.table_words import code_word, column_heading, with_code_words
 from gs_core.features.common.wording import worded_table
 from gs_core.features.seasons import figures, tables
 from gs_core.features.seasons.against import MEASURES, Measure, against_table, propose_measure
@@ -39,7 +40,7 @@ class Report:
             return {}
         first_trait = next(iter(self.checks))
         by_heading = {
-            MEASURES[measure]: against_table(self.result, self.checks, measure, first_trait) for measure in measures
+            tr(MEASURES[measure]): against_table(self.result, self.checks, measure, first_trait) for measure in measures
         }
         n_traits = len(self.checks)
         return {heading: table for heading, table in by_heading.items() if table.iloc[:, -n_traits:].count().any()}
@@ -47,8 +48,10 @@ class Report:
     @property
     def described(self) -> dict[str, str]:
         """What is said of the run as a whole, with each trait's checks."""
-        checks = {f"Checks for {trait}": ", ".join(lines) for trait, lines in self.checks.items() if lines}
-        return {"Project": self.project} | self.about | checks
+        checks = {
+            tr("Checks for {trait}", trait=trait): ", ".join(lines) for trait, lines in self.checks.items() if lines
+        }
+        return {tr("Project"): self.project} | self.about | checks
 
 
 def html_report(report: Report) -> bytes:
@@ -75,8 +78,8 @@ def html_report(report: Report) -> bytes:
 def _chapter(result: SeasonsResult) -> dict[str, object]:
     """Gather one trait's sentences, tables and figures for the template."""
     ((trait, summary),) = result.summary.traits.items()
-    regions = tables.region_sheet(result).groupby("Region", sort=False)
-    stability = tables.of_latest_year(tables.stability_sheet(result), result).dropna(subset="Instability")
+    regions = tables.region_sheet(result).groupby(tr("Region"), sort=False)
+    stability = tables.of_latest_year(tables.stability_sheet(result), result).dropna(subset=tr("Instability"))
     gain = tables.gain_in_words(result)
     return {
         "summary": summary,
@@ -92,7 +95,7 @@ def _chapter(result: SeasonsResult) -> dict[str, object]:
         "about_locations": tables.locations_in_words(summary.locations) if summary.locations else None,
         "locations": _text(tables.location_sheet(result)),
         "stability": _json(figures.performance_and_stability(stability[:MOST_POINTS])) if len(stability) else None,
-        "regions": {name: _text(_leading(rows.drop(columns="Region"), result)) for name, rows in regions},
+        "regions": {name: _text(_leading(rows.drop(columns=tr("Region")), result)) for name, rows in regions},
         "gain": gain,
         "cohorts": _json(figures.cohort_means(result)) if gain else None,
         "estimates": _text(tables.gain_sheet(result)),
@@ -108,7 +111,7 @@ def _leading(sheet: pd.DataFrame, result: SeasonsResult) -> pd.DataFrame:
 def _text(table: pd.DataFrame) -> dict[str, list]:
     """Format a table for the template, without the columns that say nothing."""
     table = worded_table(table, "page")
-    says_nothing = (table.isna() | table.isin(["", "candidate"])).all()
+    says_nothing = (table.isna() | table.isin(["", code_word("candidate")])).all()
     return table_as_text(table.loc[:, ~says_nothing] if len(table) else table)
 
 
@@ -122,32 +125,32 @@ def workbook(report: Report) -> bytes:
     by_trait = {trait: result.of_trait(trait) for trait in result.summary.traits}
     about: list[tuple[str, Message | str | None]] = list(report.described.items())
     for trait, of_trait in by_trait.items():
-        about.append((f"Target of {trait}", result.summary.spec.target(trait).description))
-        about.append((f"{trait} is adjusted for", result.summary.spec.adjustments[trait].description))
-        about.append((f"Gain in {trait}", tables.gain_in_words(of_trait)))
-    about += [("Note", note) for note in result.notes]
-    about.append(("Methods", Message("seasons.methods")))
+        about.append((tr("Target of {trait}", trait=trait), result.summary.spec.target(trait).description))
+        about.append((tr("{trait} is adjusted for", trait=trait), result.summary.spec.adjustments[trait].description))
+        about.append((tr("Gain in {trait}", trait=trait), tables.gain_in_words(of_trait)))
+    about += [(tr("Note"), note) for note in result.notes]
+    about.append((tr("Methods"), Message("seasons.methods")))
 
-    sheets = {"About": pd.DataFrame([row for row in about if row[1]], columns=["Item", "In this analysis"])}
+    sheets = {tr("About"): pd.DataFrame([row for row in about if row[1]], columns=[tr("Item"), tr("In this analysis")])}
     sheets |= report.against_checks(list(MEASURES))
     for name, sheet_of in {
-        "Trials": tables.trial_sheet,
-        "Variances": tables.variance_sheet,
-        "Lines": tables.line_sheet,
-        "Locations": tables.location_sheet,
-        "Correlations": tables.correlation_sheet,
-        "Stability": tables.stability_sheet,
-        "Regions": tables.region_sheet,
-        "Gain": tables.gain_sheet,
-        "Links between years": tables.link_sheet,
+        tr("Trials"): tables.trial_sheet,
+        tr("Variances"): tables.variance_sheet,
+        tr("Lines"): tables.line_sheet,
+        tr("Locations"): tables.location_sheet,
+        tr("Correlations"): tables.correlation_sheet,
+        tr("Stability"): tables.stability_sheet,
+        tr("Regions"): tables.region_sheet,
+        tr("Gain"): tables.gain_sheet,
+        tr("Links between years"): tables.link_sheet,
     }.items():
-        stacked = pd.concat({trait: sheet_of(of_trait) for trait, of_trait in by_trait.items()}, names=["Of trait"])
-        sheets[name] = stacked.reset_index("Of trait")
+        stacked = pd.concat({trait: sheet_of(of_trait) for trait, of_trait in by_trait.items()}, names=[tr("Of trait")])
+        sheets[name] = stacked.reset_index(tr("Of trait"))
     for name, table in {
-        "Cohorts": result.cohorts,
-        "Head to head with checks": result.against_checks,
-        "Lines by year": result.years,
-        "Lines in each trial": result.means,
+        tr("Cohorts"): result.cohorts,
+        tr("Head to head with checks"): result.against_checks,
+        tr("Lines by year"): result.years,
+        tr("Lines in each trial"): result.means,
     }.items():
-        sheets[name] = table.rename(columns=lambda column: column.replace("_", " ").capitalize())
+        sheets[name] = with_code_words(table).rename(columns=column_heading)
     return excel_bytes({name: table for name, table in (sheets | report.further).items() if len(table)})

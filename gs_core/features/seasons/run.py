@@ -16,7 +16,6 @@ from gs_core.features.seasons.line_tables import against_checks, checks_among, l
 from gs_core.features.seasons.places import Places, compare_locations, region_table
 from gs_core.features.seasons.result import GainSummary, SeasonsResult, SeasonsSummary, TraitSummary, error_table
 from gs_core.features.seasons.spec import SeasonsSpec
-from gs_core.features.seasons.tables import TERMS
 from gs_core.features.trials import TrialsSpec
 from gs_core.methods.devices.threads import threads_for
 from gs_core.methods.seasons.gain import realised_gain
@@ -180,7 +179,8 @@ def _with_variances(summary: TraitSummary, means: Means, on_step: Callable[[], N
     within_cohorts = fit_plain(means, with_cohorts=True, on_step=on_step)
     fit = within_cohorts if within_cohorts.at.deviance < textbook.at.deviance else textbook
     notes = [Message("seasons.within_cohorts")] if fit is within_cohorts else []
-    inseparable = [TERMS[term].lower() for term in (YEAR, LOCATION) if term not in fit.variances]
+    interactions = {YEAR: Message("seasons.line_by_year"), LOCATION: Message("seasons.line_by_location")}
+    inseparable = [name for term, name in interactions.items() if term not in fit.variances]
     if inseparable:
         notes.append(Message("seasons.terms_inseparable", terms=inseparable))
     if means.table["error"].isna().all():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import MORE, Target
 from gs_core.features.data import DataSpec, Facts
@@ -44,7 +44,11 @@ class SeasonsSpec:
     def title(self) -> str:
         """The name of the run in lists."""
         traits = list(self.adjustments)
-        return f"Seasons of {', '.join(traits)}" if len(traits) <= 2 else f"Seasons of {len(traits)} traits"
+        return (
+            tr("Seasons of {traits}", traits=", ".join(traits))
+            if len(traits) <= 2
+            else tr("Seasons of {n_traits} traits", n_traits=len(traits))
+        )
 
     def target(self, trait: str) -> Target:
         """Say what is wanted of a trait, on the scale on which it is fitted."""

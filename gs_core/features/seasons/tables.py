@@ -5,25 +5,26 @@ Each function takes a result of one trait, as `SeasonsResult.of_trait` gives it.
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.common.table_words import code_word, with_code_words
 from gs_core.features.seasons.result import LocationsSummary, SeasonsResult, TraitSummary
 from gs_core.methods.seasons.locations import ALIKE
 from gs_core.methods.seasons.means import LINE, LOCATION, PRODUCT, TRIAL, YEAR
 from gs_core.methods.seasons.verdicts import VERDICTS
 
 TERMS = {
-    LINE: "Line",
-    YEAR: "Line × year",
-    LOCATION: "Line × location",
-    PRODUCT: "Line × location × year",
-    TRIAL: "Line × trial",
+    LINE: phrase("Line"),
+    YEAR: phrase("Line × year"),
+    LOCATION: phrase("Line × location"),
+    PRODUCT: phrase("Line × location × year"),
+    TRIAL: phrase("Line × trial"),
 }
 GAIN_METHODS = {
-    "cohorts": "Cohorts, from all trials",
-    "two_slopes": "Genetic and other trends together",
-    "controls": "New lines against the checks",
-    "retests": "Through retested lines, without the checks",
+    "cohorts": phrase("Cohorts, from all trials"),
+    "two_slopes": phrase("Genetic and other trends together"),
+    "controls": phrase("New lines against the checks"),
+    "retests": phrase("Through retested lines, without the checks"),
 }
 
 
@@ -34,26 +35,26 @@ def _summary(result: SeasonsResult) -> TraitSummary:
 
 def _headed(table: pd.DataFrame, **headings: str) -> pd.DataFrame:
     """Give the named columns, in that order, under their headings."""
-    return table[list(headings)].rename(columns=headings)
+    return with_code_words(table[list(headings)]).rename(columns=headings)
 
 
 def trial_sheet(result: SeasonsResult) -> pd.DataFrame:
     """Give each trial's statistics and verdict."""
     return _headed(
         result.trials,
-        trial="Trial",
-        year="Year",
-        location="Location",
-        verdict="Verdict",
-        lines="Lines",
-        mean="Mean",
+        trial=tr("Trial"),
+        year=tr("Year"),
+        location=tr("Location"),
+        verdict=tr("Verdict"),
+        lines=tr("Lines"),
+        mean=tr("Mean"),
         cv_percent="CV%",
-        heritability="Heritability",
-        missing="Missing plots",
-        linking_lines="Linking lines",
-        linking_years="In other years",
-        agreement="Agreement",
-        reason="Why",
+        heritability=tr("Heritability"),
+        missing=tr("Missing plots"),
+        linking_lines=tr("Linking lines"),
+        linking_years=tr("In other years"),
+        agreement=tr("Agreement"),
+        reason=tr("Why"),
     )
 
 
@@ -64,7 +65,9 @@ def verdicts_in_words(result: SeasonsResult) -> Message:
         "seasons.overview",
         count=len(result.trials),
         n_lines=result.means["line"].nunique(),
-        verdicts=[f"{number:,} {verdict}" for verdict, number in verdicts.items()],
+        verdicts=[
+            tr("{number:,} {verdict:code}", number=number, verdict=verdict) for verdict, number in verdicts.items()
+        ],
     )
 
 
@@ -78,10 +81,10 @@ def variance_sheet(result: SeasonsResult) -> pd.DataFrame:
     summary = _summary(result)
     variances = pd.Series(summary.variances, dtype=float).reindex(list(TERMS)).dropna()
     columns = {
-        "Source": variances.index.map(TERMS),
-        "Variance": variances,
-        "SE": pd.Series(summary.standard_errors, variances.index, dtype=float),
-        "% of their sum": (100 * variances / variances.sum()).round(),
+        tr("Source"): variances.index.map(TERMS).map(tr),
+        tr("Variance"): variances,
+        tr("SE"): pd.Series(summary.standard_errors, variances.index, dtype=float),
+        tr("% of their sum"): (100 * variances / variances.sum()).round(),
     }
     return pd.DataFrame(columns).reset_index(drop=True)
 
@@ -91,26 +94,26 @@ def line_sheet(result: SeasonsResult) -> pd.DataFrame:
     lines = result.lines.sort_values("entry_type", key=lambda kinds: kinds != CHECK, kind="stable")
     sheet = _headed(
         lines,
-        line="Line",
-        entry_type="Type",
-        family="Family",
-        rank="Rank",
-        value="Value",
-        se="SE",
-        reliability="Reliability",
-        trials="Trials",
-        first_year="First year",
-        last_year="Last year",
+        line=tr("Line"),
+        entry_type=tr("Type"),
+        family=tr("Family"),
+        rank=tr("Rank"),
+        value=tr("Value"),
+        se=tr("SE"),
+        reliability=tr("Reliability"),
+        trials=tr("Trials"),
+        first_year=tr("First year"),
+        last_year=tr("Last year"),
     )
-    return sheet.assign(Group=lines["group"]) if lines["group"].nunique() > 1 else sheet
+    return sheet.assign(**{tr("Group"): lines["group"]}) if lines["group"].nunique() > 1 else sheet
 
 
 def of_latest_year(sheet: pd.DataFrame, result: SeasonsResult) -> pd.DataFrame:
     """Keep the rows of the checks, and of the lines that were not last grown before the latest year."""
     lines = result.lines
     is_gone = (lines["last_year"] < lines["last_year"].max()).fillna(False) & (lines["entry_type"] != CHECK)
-    is_kept = sheet["Line"].isin(lines.loc[~is_gone, "line"])
-    return sheet[is_kept | sheet["Type"].eq(CHECK)] if "Type" in sheet else sheet[is_kept]
+    is_kept = sheet[tr("Line")].isin(lines.loc[~is_gone, "line"])
+    return sheet[is_kept | sheet[tr("Type")].eq(code_word(CHECK))] if tr("Type") in sheet else sheet[is_kept]
 
 
 def model_in_words(result: SeasonsResult) -> Message:
@@ -127,13 +130,13 @@ def location_sheet(result: SeasonsResult) -> pd.DataFrame:
     """Give each location's group, its fit, and the accuracy that closing it would lose."""
     return _headed(
         result.locations.sort_values(["group", "location"]),
-        location="Location",
-        group="Group",
-        trials="Trials",
-        lines="Lines",
-        genetic_variance="Genetic variance",
-        explained="Explained",
-        accuracy_lost="Accuracy lost if closed",
+        location=tr("Location"),
+        group=tr("Group"),
+        trials=tr("Trials"),
+        lines=tr("Lines"),
+        genetic_variance=tr("Genetic variance"),
+        explained=tr("Explained"),
+        accuracy_lost=tr("Accuracy lost if closed"),
     )
 
 
@@ -149,10 +152,10 @@ def correlation_sheet(result: SeasonsResult) -> pd.DataFrame:
     """Give the genetic correlation of each two locations."""
     return _headed(
         result.correlations,
-        location_1="Location",
-        location_2="Other location",
-        correlation="Genetic correlation",
-        shared_lines="Lines at both",
+        location_1=tr("Location"),
+        location_2=tr("Other location"),
+        correlation=tr("Genetic correlation"),
+        shared_lines=tr("Lines at both"),
     )
 
 
@@ -161,11 +164,11 @@ def stability_sheet(result: SeasonsResult) -> pd.DataFrame:
     ordered = result.lines[["line", "entry_type"]].merge(result.stability)
     return _headed(
         ordered,
-        line="Line",
-        entry_type="Type",
-        performance="Overall performance",
-        instability="Instability",
-        locations="Locations",
+        line=tr("Line"),
+        entry_type=tr("Type"),
+        performance=tr("Overall performance"),
+        instability=tr("Instability"),
+        locations=tr("Locations"),
     )
 
 
@@ -174,27 +177,38 @@ def region_sheet(result: SeasonsResult) -> pd.DataFrame:
     overall = result.lines[["line", "entry_type", "rank"]].rename(columns={"rank": "overall"})
     return _headed(
         result.regions.merge(overall, on="line"),
-        region="Region",
-        line="Line",
-        entry_type="Type",
-        rank="Rank",
-        overall="Overall rank",
-        value="Value",
-        se="SE",
-        trials="Trials in the region",
+        region=tr("Region"),
+        line=tr("Line"),
+        entry_type=tr("Type"),
+        rank=tr("Rank"),
+        overall=tr("Overall rank"),
+        value=tr("Value"),
+        se=tr("SE"),
+        trials=tr("Trials in the region"),
     )
 
 
 def gain_sheet(result: SeasonsResult) -> pd.DataFrame:
     """Give each estimator's gain a year."""
-    gain = result.gain.assign(method=result.gain["method"].map(GAIN_METHODS))
-    return _headed(gain, method="Estimator", slope="Gain a year", low="Lowest", high="Highest", percent="% a year")
+    gain = result.gain.assign(method=result.gain["method"].map(GAIN_METHODS).map(tr))
+    return _headed(
+        gain,
+        method=tr("Estimator"),
+        slope=tr("Gain a year"),
+        low=tr("Lowest"),
+        high=tr("Highest"),
+        percent=tr("% a year"),
+    )
 
 
 def link_sheet(result: SeasonsResult) -> pd.DataFrame:
     """Count the lines that link each year to earlier ones."""
     return _headed(
-        result.year_links, year="Year", lines="Lines", shared="Grown in an earlier year", checks="Checks among those"
+        result.year_links,
+        year=tr("Year"),
+        lines=tr("Lines"),
+        shared=tr("Grown in an earlier year"),
+        checks=tr("Checks among those"),
     )
 
 
