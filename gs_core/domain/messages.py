@@ -52,6 +52,10 @@ class Message:
     def __str__(self) -> str:
         return self.worded("command line")
 
+    def replacing(self, **arguments: object) -> "Message":
+        """The same message with other values for these arguments."""
+        return type(self)(self.id, **(self.arguments | arguments))
+
     def worded(self, place: Place) -> str:
         """The message in words, with the hint that suits the place. The command line's words are always English."""
         english = catalogue("en")

@@ -24,6 +24,8 @@ GIVEN_WORDS = {
     "data": {"family", "replicate"},
     "connect": {"from", "numerical", "phenotypes", "utc"},
     "designs": {"list", "trial"},
+    "jobs": {"trial"},
+    "markers": {"list"},
 }
 
 

@@ -19,7 +19,7 @@ def verdict_in_unit(verdict: Message, unit: str) -> Message:
     arguments = {name: _argument_in_unit(argument, unit) for name, argument in verdict.arguments.items()}
     if "scale" in arguments:
         arguments["scale"] = ()
-    return Message(verdict.id, **arguments)
+    return verdict.replacing(**arguments)
 
 
 def _argument_in_unit(argument: object, unit: str) -> object:
