@@ -26,7 +26,7 @@ def test_sca_needs_markers_and_two_testers(one_tester):
     outcome = analyse(tables, "hybrid")
     fit = outcome.summary.fits[0]
     assert "SCA" not in fit.variances and fit.variances["GCA of mothers"] > 0
-    assert said(fit.notes[-1], "model.kernels_left_out") and "SCA" in fit.notes[-1].arguments["kernels"]
+    assert said(fit.notes[-1], "model.kernels_left_out") and said(fit.notes[-1], "model.kernel", name="SCA")
     assert (outcome.tables["hybrids"]["sca"] == 0).all()
 
 
@@ -35,7 +35,7 @@ def test_a_pedigree_that_tells_nothing_is_named(tables):
     strangers = pd.DataFrame({"line": "x" + lines, "mother": "a", "father": "b"})
     fit = analyse(tables | {"pedigree": strangers}, "multikernel").summary.fits[0]
     assert "pedigree" not in fit.variances
-    assert said(fit.notes[-1], "model.kernels_left_out") and "pedigree" in fit.notes[-1].arguments["kernels"]
+    assert said(fit.notes[-1], "model.kernels_left_out") and said(fit.notes[-1], "model.kernel", name="pedigree")
     with refused("prediction.pedigree_unmatched"):
         analyse(tables | {"pedigree": strangers}, "single-step")
     unrelated = pd.DataFrame({"line": lines, "mother": lines + "m", "father": lines + "f"})

@@ -61,7 +61,7 @@ def test_a_trait_with_negative_values_has_no_per_cent_and_its_gain_is_said_once(
     outcome = analyse(tables, rank=False, validation=AUTO)
     replay = outcome.tables["replay"]
     assert replay["percent"].isna().all() and np.allclose(replay["lead"], replay["gain"])
-    assert said(verdict_of(outcome), "replay.verdict", scale=Message("transformation.traits_unit"), lead=())
+    assert said(said(verdict_of(outcome), "replay.verdict", lead=()), "transformation.traits_unit")
     verdicts = outcome.tables["leaderboard"].set_index("model")["verdict"]
     assert verdicts["phenotypes-alone"] == Message("standing.unknown", reference="GBLUP")
 
