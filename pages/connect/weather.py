@@ -81,7 +81,7 @@ def _choices(project: Project, data: DataSpec) -> WeatherSpec:
     """Ask for the service, the past seasons and the fate of uploaded weather, as the last fetch had them."""
     last = next((spec_of(job) for job in project.jobs() if job.kind == WEATHER), None)
     uploads = _uploads(project, data)
-    first, second, third = st.columns(3)
+    first, second, third = st.columns(3, vertical_alignment="bottom")
     label = phrase("Source of weather")
     service = first.selectbox(
         tr(label),

@@ -1,5 +1,6 @@
 """One phenotype file on the Data page: its preview, its columns' roles and its row filters."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
@@ -13,6 +14,7 @@ from gs_core.domain.messages import Message, phrase, tr, tr_as, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.common.table_words import column_word, with_code_words, with_column_words
 from gs_core.features.data import (
+    FIELD_BOOK,
     FROM_NAMES,
     LABEL_ROLES,
     NOWHERE,
@@ -121,7 +123,7 @@ def _returned_book(
     changed: dict[str, Role] = {column: "trait" for column in traits if column not in usual}
     changed |= {column: "ignore" for column in usual if column not in traits}
     with filter_box:
-        filters = _filters(records.cells, options.filters, key)
+        filters = _filters(records.cells, options.filters, key, _book_heading)
     classes = _classes(records.cells[traits], options, key)
     unused_classes = {name: words for name, words in options.classes.items() if not find_column(name, traits)}
     options = replace(options, roles=options.roles | changed, filters=filters, classes=unused_classes | classes)
@@ -130,6 +132,11 @@ def _returned_book(
     with question_box:
         options = answers(reading, key)
     return replace(entry, options=options), reading
+
+
+def _book_heading(column: str) -> str:
+    """Translate the heading of one of a field book's own columns. A trait's stays as it is."""
+    return column_word(column) if column in LABEL_ROLES else column
 
 
 def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
@@ -195,18 +202,20 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
     return found
 
 
-def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:
+def _filters(
+    cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str, heading: Callable[[str], str] = str
+) -> tuple[RowFilter, ...]:
     """Draw the row filters, and give those that are complete."""
     before = {condition.column: condition for condition in filters}
-    columns = st.multiselect(tr("Columns to filter by"), list(cells.columns), list(before), key=f"{key} filtered")
-    found = [_filter(cells[column], before.get(column), f"{key} filter {column}") for column in columns]
+    columns = st.multiselect(tr("Columns to filter by"), list(cells.columns), list(before), heading, f"{key} filtered")
+    found = [_filter(cells[name], heading(name), before.get(name), f"{key} filter {name}") for name in columns]
     return tuple(condition for condition in found if condition.values)
 
 
-def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
+def _filter(cells: pd.Series, heading: str, before: RowFilter | None, key: str) -> RowFilter:
     """Draw the filter on one column."""
     name, how, what = st.columns([1, 1, 2], vertical_alignment="bottom")
-    name.text(cells.name)
+    name.text(heading)
     comparisons: list[Comparison] = list(COMPARISONS) if holds_numbers(cells) or before else ["=", "!="]
     at = comparisons.index(before.comparison) if before else 0
     comparison = how.selectbox(
@@ -257,7 +266,9 @@ def _preview(
         headings = {name: column_word(name) for name in reading.rows if name in table and column_word(name) != name}
         cells = with_code_words(table).rename_axis(row)
         plain_table(cells, height=212, column_config=headings, placeholder=tr("missing"))
-    typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis(row), height=212)
+    as_typed = reading.cells.head(PREVIEW_ROWS).rename_axis(row)
+    book_headings = {name: _book_heading(name) for name in as_typed} if reading.format == FIELD_BOOK else None
+    typed.dataframe(as_typed, height=212, column_config=book_headings)
     year = {column_word("year"): st.column_config.NumberColumn(format="%d")}
     dated.dataframe(
         with_column_words(environments), height=212, hide_index=True, column_config=year, placeholder=tr("unknown")

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.designs import FieldBook
+from gs_core.domain.language import ENGLISH, reader
 from gs_core.domain.messages import phrase, tr
 from gs_core.features.field_books import (
     FORMAT_NAMES,
@@ -58,6 +59,8 @@ def _buttons(files: Mapping[str, Callable[[], bytes]], labels: Mapping[str, str]
         for name, label in labels.items():
             if name in files:
                 stem, ending = name.split(".")
+                if reader() != ENGLISH:
+                    stem = tr(label).removesuffix(")")
                 download(tr(label), files[name], f"{file_stem(stem, *details)}.{ending}", TYPES[ending])
 
 

@@ -26,7 +26,7 @@ from pages.common.messages import guarded
 from pages.common.options import narrowed
 from pages.designs.draft import bound, draft_of, edit, open_next
 
-WIDTHS = [2.4, 1.8, 1.8, 2.6, 1.9, 0.6]
+WIDTHS = [2.2, 1.7, 1.7, 2.6, 2.4, 0.9]
 
 
 def sites_view(project: Project) -> None:

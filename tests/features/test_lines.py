@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.language import read_by, reader_for
 from gs_core.features.advancement import decision_table
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.common.wording import worded_table
@@ -186,3 +187,17 @@ def test_relations_are_those_that_a_walk_through_the_pedigree_finds(seed):
 def test_each_trait_has_its_own_newest_run(programme):
     runs = [("third", ["height"]), ("second", ["yield", "height"]), ("first", ["yield"])]
     assert newest_by_trait(runs, sources(programme).facts) == {"height": "third", "yield": "second"}
+
+
+@pytest.mark.parametrize("locale", ["pt-BR", "es-AR"])
+def test_a_translated_card_has_the_english_ones_numbers(programme, locale):
+    now = sources(programme, seasons=seasons_run(programme))
+    for line in now.directory.lines.index[:3]:
+        english = Card(line, now).sheets()
+        with read_by(reader_for(locale)):
+            translated = Card(line, now).sheets()
+            assert excel_bytes(translated)
+        for before, table in zip(english.values(), translated.values(), strict=True):
+            assert table.shape == before.shape and not {"Trait", "Mean", "Note", "Status"} & set(table)
+            numbers = (each.select_dtypes("number").to_numpy(float, na_value=np.nan) for each in (before, table))
+            np.testing.assert_array_equal(*numbers)

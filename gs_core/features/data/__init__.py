@@ -111,7 +111,7 @@ from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.joining import EVERY_LINE, FIRST, FULLEST, MERGE
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.ingest.phenotypes.classes import no_and_yes, words_in
-from gs_core.ingest.phenotypes.field_books import id_position
+from gs_core.ingest.phenotypes.field_books import FIELD_BOOK, id_position
 from gs_core.ingest.phenotypes.options import PhenotypeOptions, SameTrait, entry_type
 from gs_core.ingest.phenotypes.proposal import roles_despite_faults
 from gs_core.ingest.phenotypes.reading import PhenotypeReading, read_records
@@ -158,6 +158,7 @@ __all__ = [
     "DROPPED_STATUS",
     "EVERY_LINE",
     "FACT_KINDS",
+    "FIELD_BOOK",
     "FIRST",
     "FROM_NAMES",
     "FULLEST",

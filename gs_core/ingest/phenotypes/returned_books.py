@@ -247,7 +247,7 @@ def _overruled_notes(typed: pd.DataFrame, planned: pd.DataFrame, file: str) -> l
         if column in typed:
             pairs = set(zip(typed[column], planned[column], strict=True))
             if any(cell and spelling_key(cell) != spelling_key(plan) for cell, plan in pairs):
-                changed.append(column)
+                changed.append(Message("table.column_name", name=column))
     return [Message("book.design_prevails", file=file, columns=changed)] if changed else []
 
 
