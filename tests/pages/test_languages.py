@@ -21,9 +21,11 @@ def project(stored_workspace, home):
 
 # By route, the words of a user or a server that are no upload's, or that the page shows as a file has them.
 GIVEN_WORDS = {
-    "data": {"family", "replicate"},
+    "data": {"family", "location", "marker", "replicate"},
     "connect": {"from", "numerical", "phenotypes", "utc"},
     "designs": {"list", "trial"},
+    "families": {"decision", "family"},
+    "home": {"list", "trial"},
     "jobs": {"trial"},
     "markers": {"list"},
 }
