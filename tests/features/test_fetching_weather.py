@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.context import Monitor
+from gs_core.domain.messages import Message
 from gs_core.features.data import FilesInMemory, listed_environments, load_dataset
 from gs_core.features.fetching import ARCHIVES, WeatherSpec, plan_weather, sowings_in, weather_run, weather_source
 from gs_core.features.fetching.weather_outline import is_at_sea
@@ -227,7 +228,8 @@ def test_fill_values_are_blank_and_a_column_of_them_is_an_error(mock):
     assert result.weather.isna().sum().sum() == 8 and said(result.notes, "weather_fetch.gaps", places=["A24", "F24"])
     for variables in (["rain"], VARIABLES):
         mock.weather = lacking(variables, slice(None))
-        with refused("weather_fetch.all_fill", variables=variables):
+        named = [Message("table.column_name", name=variable) for variable in variables]
+        with refused("weather_fetch.all_fill", variables=named):
             fetch(mock)
 
 

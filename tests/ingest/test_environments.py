@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.daylight import day_length
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, verbatim
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory, SiteFile
 from gs_core.ingest.tables.roled_table import SiteOptions
@@ -258,4 +258,4 @@ def test_overruled_and_constant_weather_is_named():
     weather, notes = two_trials(first, rain_in_may("env", {"E1": 1, "E2": 5}))
     assert weather.to_dict("list") == {"Rain": [1, 2]}
     assert said(notes, "weather.files_differ", file="w0.csv", other_file="w1.csv", count=29, places=["E2"])
-    assert said(notes, "weather.variables_unused", variables=["wind"])
+    assert said(notes, "weather.variables_unused", variables=[verbatim("wind")])

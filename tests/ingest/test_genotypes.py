@@ -121,7 +121,7 @@ def test_damage_gives_data_or_a_message(at, junk):
 @pytest.mark.parametrize(
     ("other", "id", "values"),
     [
-        ("line,m1,m2\nb,0,1", "joining.codings_differ", {"coding": "0 to 2"}),
+        ("line,m1,m2\nb,0,1", "joining.codings_differ", {"coding": Message("coding.dosages", ploidy="2")}),
         ("line,s1,s2\nb,0,2", "joining.nothing_shared", {"markers": ["m1", "m2"]}),
     ],
 )

@@ -4,6 +4,7 @@ import zipfile
 import pandas as pd
 import pytest
 
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import sowing_key
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.data import first_analysis, sorted_by_kind
@@ -194,7 +195,7 @@ def test_faults_name_their_cause():
 def test_a_changed_design_column_is_overruled_with_a_note():
     dataset = read_back([BOOK], with_cell(FILLED, "row", 99))
     assert_as_planned(dataset)
-    assert said(dataset.notes, "book.design_prevails", columns=["row"])
+    assert said(dataset.notes, "book.design_prevails", columns=[Message("table.column_name", name="row")])
 
 
 def test_names_that_a_spreadsheet_mangled_are_no_contradiction():
