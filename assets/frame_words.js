@@ -9,7 +9,7 @@ function translateFrame(locale, words) {
     const parts = [
         "[data-testid=stFileUploaderDropzoneInstructions]", "[data-testid=stFileUploaderDropzone] button",
         "[data-testid=InputInstructions]", "[data-testid=stTooltipContent]", "[data-testid=stDataFrameColumnMenu]",
-        "[data-testid=stStatusWidget]", "[data-testid=stConnectionStatus]",
+        "[data-testid=stStatusWidget]", "[data-testid=stConnectionStatus]", "[data-testid=stSkipToContent]",
     ].join();
     // Among users' names in a list of options, only whole phrases are Streamlit's.
     const lists = "[role=listbox]";

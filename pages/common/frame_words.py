@@ -51,6 +51,7 @@ FRAME_WORDS = (
     phrase("Select {number} matches"),
     phrase("Select all"),
     phrase("Show/hide columns"),
+    phrase("Skip to main content"),
     phrase("Sort ascending"),
     phrase("Sort descending"),
     phrase("Statistics"),

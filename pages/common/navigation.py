@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.language import ENGLISH, reader
 from pages.common.frame_words import translate_frame
 from pages.common.history import keep_one_entry_per_action
 from pages.common.language import language_picker
@@ -17,7 +18,9 @@ from pages.lines.finder import line_finder
 
 def show_chosen_page() -> None:
     """Draw the menu, check the visitor, open their project, and run the page that the address names."""
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=256)
+    # The pages' names are longer in the other languages.
+    sidebar_width = 256 if reader() == ENGLISH else 288
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=sidebar_width)
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
     chosen = st.navigation(menu(), expanded=True)

@@ -108,7 +108,7 @@ def _show(project: Project, entry: PlantFile, field_list: FieldList) -> None:
     left, middle, right = st.columns(3)
     figure_card(left, tr("Plants picked"), local_number(field_list.n_picked, ","), term="Plants picked")
     figure_card(middle, tr("Close calls"), local_number(field_list.n_close_calls, ","), term="Close call")
-    if field_list.balance is not None:
+    if field_list.balance is not None and field_list.n_empty_places is not None:
         figure_card(
             right, tr("Places left empty"), local_number(field_list.n_empty_places, ","), term="Places left empty"
         )

@@ -168,9 +168,9 @@ def _show_results(result: SelectorResult, key: str) -> None:
     metrics = result.metrics.assign(title=list(methods))
     show_verdict(result.proposed)
     show_notes(result.notes)
-    errors = number(tr("Apparent error rate"), format="%.1f%%", help=explain("Apparent error rate"))
+    errors = number(tr("Apparent error rate"), format="percent", step=0.001, help=explain("Apparent error rate"))
     show_table(
-        metrics.assign(error_rate=100 * metrics["error_rate"]),
+        metrics,
         {"title": tr("Selector"), "error_rate": errors}
         | {name: number(tr(label), format="%.2f") for name, label in RATES.items()},
     )

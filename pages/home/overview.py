@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gs_core.domain.messages import Message, phrase, tr
-from gs_core.store.overview import awaited, latest_analyses, latest_season
+from gs_core.store.overview import Awaited, awaited, latest_analyses, latest_season
 from gs_core.store.projects import Project
 from gs_core.store.run_names import run_title
 from pages.common.facts import facts_of
@@ -13,13 +13,12 @@ from pages.common.routes import RESULT_PAGES, page
 from pages.common.session import current_data
 from pages.common.staleness import staleness_of
 
-# By the kind of thing awaited: the page on which it is settled, the part of the address that names it, and the
-# words of the link.
+# By the kind of thing awaited: the page on which it is settled, and the words of the link to it.
 SETTLED_ON = {
-    "data": ("data", "", phrase("Confirm or discard them")),
-    "meeting": ("advancement", "meeting", phrase("Go to the meeting")),
-    "shortlist": ("shortlists", "shortlist", phrase("Go to the list")),
-    "field book": ("designs", "book", phrase("Go to the books")),
+    "data": ("data", phrase("Confirm or discard them")),
+    "meeting": ("advancement", phrase("Go to the meeting")),
+    "shortlist": ("shortlists", phrase("Go to the list")),
+    "field book": ("designs", phrase("Go to the books")),
 }
 
 
@@ -67,8 +66,15 @@ def _waiting(project: Project) -> None:
     items = awaited(project, facts_of(project))
     if not items:
         st.caption(tr("Nothing awaits a decision."))
-    for kind, (route, parameter, label) in SETTLED_ON.items():
+    for kind, (route, label) in SETTLED_ON.items():
         of_kind = [item for item in items if item.kind == kind]
         if of_kind:
             st.markdown(" ".join(for_page(item.about) for item in of_kind))
-            st.page_link(page(route), label=tr(label), query_params={parameter: of_kind[0].key} if parameter else None)
+            st.page_link(page(route), label=tr(label), query_params=_address_of(of_kind[0]))
+
+
+def _address_of(item: Awaited) -> dict[str, str]:
+    """Give the parameters with which a page opens on this very item."""
+    if item.kind == "field book":
+        return {"step": "books", "book": item.key}
+    return {item.kind: item.key} if item.key else {}

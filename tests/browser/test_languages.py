@@ -25,7 +25,8 @@ SHOWN = """() => {
 
 
 def english_on(page):
-    return foreign_words(page.evaluate(SHOWN), "pt_BR", {"hs"})
+    # The families are named HS001 and so on. A table tells screen readers that a tick is true or false.
+    return foreign_words(page.evaluate(SHOWN), "pt_BR", {"hs", "true", "false"})
 
 
 def test_from_families_to_a_field_list_in_portuguese_with_no_english(browser, server):

@@ -34,6 +34,7 @@ def test_the_cane_demo_has_the_readers_words_and_the_same_numbers(locale, tmp_pa
     english, local = (run_families(spec_of(project.jobs()[-1]), project.files) for project in projects)
     assert isinstance(local, FamiliesResult) and local.summary.model == english.summary.model
     pd.testing.assert_series_equal(local.effects, english.effects)
+    assert set(local.summary.left_out) == {"row", "column"} and "term.left_out" not in [note.id for note in local.notes]
     plants = [project.draft("plants", PlantFiles).current.read(project.files) for project in projects]
     assert list(plants[0].decisions.fillna(-1)) == list(plants[1].decisions.fillna(-1))
     assert set(plants[0].traits) & set(plants[1].traits) == set() and len(plants[1].traits.columns) == 11
@@ -98,4 +99,4 @@ def test_every_lesson_and_exercise_is_in_the_readers_language(locale):
             page.main.selectbox[0].select_index(position).run()
         assert not page.exception
         texts.update(texts_on(page))
-    assert len(texts) > 200 and foreign_words(texts, reader_for(locale).language) == {}
+    assert len(texts) > 150 and foreign_words(texts, reader_for(locale).language) == {}

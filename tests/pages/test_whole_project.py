@@ -9,7 +9,9 @@ import pytest
 from gs_core.features.data import PhenotypeFile, TraitDirection
 from gs_core.features.families import PlantFile, PlantFiles
 from gs_core.features.registry import analyses
+from gs_core.store.field_books import saved_books
 from gs_core.store.history import DataHistory
+from gs_core.store.meetings import open_meetings
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import shortlists_of
 from gs_core.store.staleness import Staleness, spec_of
@@ -102,6 +104,19 @@ def test_after_a_change_of_the_data_every_result_is_marked_and_one_click_updates
     assert not page.exception and len(moves) >= len(new_runs) - n_unranked
     (families,) = [table.set_index("entry") for table in moves if "F02" in set(table["entry"])]
     assert families.at["F02", "rank"] == 1 < families.at["F02", "rank_before"]
+
+
+def test_home_links_to_the_very_book_list_and_meeting_that_wait(project):
+    def linked():
+        return {link.proto.label: link.proto.query_string for link in visit("home").get("page_link")}
+
+    (book,) = saved_books(project)
+    (shortlist,) = shortlists_of(project)
+    assert linked()["Go to the books"] == f"step=books&book={book.key}"
+    assert linked()["Go to the list"] == f"shortlist={shortlist.id}"
+    labelled(visit("shortlists").button, "Hold a meeting").click().run()
+    (meeting,) = open_meetings(project, DataHistory(project).facts())
+    assert linked()["Go to the meeting"] == f"meeting={meeting}"
 
 
 def test_a_new_direction_marks_what_ranks_on_that_trait_and_nothing_else(project):

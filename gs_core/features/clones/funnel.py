@@ -11,7 +11,7 @@ import pandas as pd
 
 from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE
-from gs_core.features.advancement import all_steps, next_stage, stages_of, standing_records, under_stages
+from gs_core.features.advancement import all_steps, next_stage, stage_word, stages_of, standing_records, under_stages
 from gs_core.features.clones.register import origins, present_parents, promotions_of, untested_promotions
 from gs_core.features.data import DROPPED_STATUS, Dataset, Decision, Facts, family_stage, parents_of_families
 
@@ -197,7 +197,7 @@ def _of_lines(dataset: Dataset, facts: Facts, tests: pd.DataFrame, decisions: De
 def _named(stages: list[str]) -> list[str]:
     """Keep the breeder's stages from clashing with the tables' other headings."""
     taken = (tr(SCORED), tr(PROMOTED), tr(TESTED), tr(WAITING), tr("Family"), tr("Parent"))
-    return [tr("{stage} (stage)", stage=stage) if stage in taken else stage for stage in stages]
+    return [tr("{stage} (stage)", stage=stage) if stage in taken else stage_word(stage) for stage in stages]
 
 
 def _funnel(steps: list[str], members: pd.DataFrame, notes: list[Message], fewest_steps: int) -> Funnel:

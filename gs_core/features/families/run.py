@@ -9,6 +9,7 @@ from gs_core.domain.context import Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.domain.plants import POSITION
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.families.result import FamiliesResult, FamiliesSummary
 from gs_core.features.families.seasons import with_seasons
@@ -123,13 +124,16 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
 
 def _summary(spec: FamiliesSpec, fit: MixedFit, notes: list[Message]) -> FamiliesSummary:
     p_value = fit.p_value(FAMILY)
+    # Where each replicate is one field row, rows and columns add nothing. The summary says so, and it is no warning.
+    left_out = {term: reason for term, reason in fit.left_out.items() if term not in POSITION}
+    fit_notes = replace(fit, left_out=left_out).notes
     return FamiliesSummary(
         **vars(replace(fit.summary(), mean=candidate_mean(fit))),
         spec=spec,
         trait=spec.label,
         heritability=fit.heritability(FAMILY),
         p_value=p_value,
-        notes=(*notes, *fit.notes, *chance_notes(fit.variances[FAMILY], p_value)),
+        notes=(*notes, *fit_notes, *chance_notes(fit.variances[FAMILY], p_value)),
     )
 
 

@@ -69,7 +69,7 @@ class SelectorResult(Result):
 
     def odds_of(self, version: str) -> pd.DataFrame:
         """The odds ratios on one version of the traits, with the inputs named in the reader's language."""
-        titles = {}
+        titles: dict[str, str] = {}
         for feature in self.summary.selectors[version].features:
             titles.update(zip(feature.names, feature.titles, strict=True))
         odds = self.odds_ratios[self.odds_ratios["version"] == version]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gs_core.domain.messages import phrase, tr
-from gs_core.features.advancement import UNDATED, Outcomes, decision_table
+from gs_core.features.advancement import UNDATED, Outcomes, decision_table, stage_word
 from gs_core.features.common.table_words import code_word, with_code_words
 from gs_core.features.data import UNCALLED, Facts
 from gs_core.features.seasons.spec import SeasonsSpec
@@ -37,8 +37,8 @@ def decision_sheet(facts: Facts) -> pd.DataFrame:
         tr("Also a parent"): (decisions["parent"] & (decisions["decision"] != "parent")).map(
             {True: tr("yes"), False: ""}
         ),
-        tr("From stage"): decisions["from_stage"],
-        tr("To stage"): decisions["to_stage"],
+        tr("From stage"): decisions["from_stage"].map(stage_word),
+        tr("To stage"): decisions["to_stage"].map(stage_word),
         tr("Note"): decisions["note"],
     }
     return pd.DataFrame(columns)
