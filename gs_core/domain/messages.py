@@ -6,7 +6,8 @@ A `Message` is an ID with arguments. It can be stored, and gets its words only w
 A template names its arguments as `str.format` does. Numbers get the reader's marks, and there are further formats:
 
 - `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
-- `{name:term}` translates an argument that is a `phrase`, such as a model's title, or each of several;
+- `{name:term}` translates an argument that is a `phrase`, such as a model's title, or each of several,
+  and `{name:term lower}` also puts it in small letters;
 - `{name:column}` and `{name:code}` translate a column's name or a code that `translations/tables.toml` lists;
 - `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty;
 - `{words:joined or}` puts the word "or" between several;
@@ -92,11 +93,15 @@ def phrase(english: str, /) -> str:
 
 
 # The only traits that Winnow names itself. They are stored under these names.
-OWN_TRAITS = (phrase("cane (t/ha)"), phrase("sugar (t/ha)"), phrase("weighted sum"))
+OWN_TRAITS = (phrase("cane (t/ha)"), phrase("sugar (t/ha)"), phrase("weighted sum"), phrase("probability of selection"))
+# Ends the label of a shortlist's column that holds a trait's breeding values.
+AS_BREEDING_VALUE = " (breeding value)"
 
 
 def trait_word(trait: str) -> str:
     """Translate the name of one of the `OWN_TRAITS`. Any other name is the user's, and stays as it is."""
+    if trait.endswith(AS_BREEDING_VALUE):
+        return tr("{trait} (breeding value)", trait=trait.removesuffix(AS_BREEDING_VALUE))
     return tr(trait) if trait in OWN_TRAITS else trait
 
 
@@ -141,7 +146,8 @@ class _Wording(string.Formatter):
             return quoted(str(value), len(str(value)))
         if name == "term":
             terms = [value] if isinstance(value, str) else value
-            return ", ".join(tr(term) if isinstance(term, str) else term.worded(self.place) for term in terms)
+            words = ", ".join(tr(term) if isinstance(term, str) else term.worded(self.place) for term in terms)
+            return words.lower() if option == "lower" else words
         if name == "listed":
             return listed((self.format_field(part, "") for part in value), int(option or MOST_LISTED))
         if name in SEPARATORS:

@@ -20,6 +20,10 @@ from gs_core.store.jobs import DONE
 from gs_core.store.projects import Project, checked_name
 from gs_core.store.runs import load_run, save_run
 
+# The notes of the versions that Winnow saves by itself. They are stored in English.
+FOR_A_MEETING = Message("meeting.version_note")
+BEFORE_AN_UPDATE = Message("update.version_note")
+
 
 @dataclass(frozen=True)
 class Version:
@@ -32,6 +36,12 @@ class Version:
     note: str
     spec: ShortlistSpec
     folder: Path
+
+    @property
+    def shown_note(self) -> str:
+        """The note, translated if it is one that Winnow wrote."""
+        own_notes = {str(note): note.worded("page") for note in (FOR_A_MEETING, BEFORE_AN_UPDATE)}
+        return own_notes.get(self.note, self.note)
 
     def result(self) -> ShortlistResult:
         """Read the list as it was saved."""

@@ -23,7 +23,7 @@ from gs_core.store.jobs import DONE, Job
 from gs_core.store.picked_plants import picked_plants
 from gs_core.store.projects import Project, usual_title
 from gs_core.store.run_names import run_title
-from gs_core.store.shortlists import Shortlist, shortlists_of, stored_library
+from gs_core.store.shortlists import BEFORE_AN_UPDATE, Shortlist, shortlists_of, stored_library
 from gs_core.store.staleness import Staleness, spec_of
 
 DRAFT = "update"
@@ -109,7 +109,7 @@ def _saved_as_it_stands(shortlist: Shortlist) -> str:
     """Save a shortlist's working copy if need be, and give that version's ID. "" if its rules give no list."""
     if shortlist.current_version() is None:
         with suppress(InputError):
-            shortlist.save_version(shortlist.result(), Message("update.version_note").worded("page"))
+            shortlist.save_version(shortlist.result(), str(BEFORE_AN_UPDATE))
     version = shortlist.current_version()
     return version.id if version else ""
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import phrase, tr, tr_as, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.advancement import (
     MAX_LINE_NOTE,
@@ -17,10 +17,12 @@ from gs_core.features.advancement import (
     check_sheet,
     lines_named,
     sheet,
+    stage_word,
     tally,
     with_marks,
 )
 from gs_core.features.common.spreadsheets import number_formats
+from gs_core.features.common.table_words import code_word
 from gs_core.features.data import Meeting
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.meetings import discard_marks, edit_meeting, record_meeting
@@ -28,28 +30,29 @@ from gs_core.store.projects import Project
 from pages.common.display import explained, show_table
 from pages.common.facts import facts_of
 from pages.common.line_buttons import with_line_buttons
+from pages.common.local_numbers import with_local_numbers
 from pages.common.messages import SHOWN, for_page, show_error, show_notes
 
 ERROR = "error of a meeting"
 # The field of a decision that each editable column holds.
-FIELDS = {"Decision": "action", "Parent": "is_parent", "Stage": "stage", "Note": "note"}
+FIELDS = {phrase("Decision"): "action", phrase("Parent"): "is_parent", phrase("Stage"): "stage", phrase("Note"): "note"}
 MARKS: dict[str, dict[str, Any]] = {
-    "Advance": {"action": "advance"},
-    "Repeat": {"action": "repeat"},
-    "Drop": {"action": "drop"},
-    "Undecided": {"action": ""},
-    "Parent": {"is_parent": True},
-    "No parent": {"is_parent": False},
+    phrase("Advance"): {"action": "advance"},
+    phrase("Repeat"): {"action": "repeat"},
+    phrase("Drop"): {"action": "drop"},
+    phrase("Undecided"): {"action": ""},
+    phrase("Parent"): {"is_parent": True},
+    phrase("No parent"): {"is_parent": False},
 }
 # Each view shows the rows that have this value under this heading.
 VIEWS: dict[str, tuple[str, object]] = {
-    "On the list": ("On the list", True),
-    "Not on the list": ("On the list", False),
-    "To advance": ("Decision", "advance"),
-    "To repeat": ("Decision", "repeat"),
-    "To drop": ("Decision", "drop"),
-    "Undecided": ("Decision", ""),
-    "Parents": ("Parent", True),
+    phrase("On the list"): ("On the list", True),
+    phrase("Not on the list"): ("On the list", False),
+    phrase("To advance"): ("Decision", "advance"),
+    phrase("To repeat"): ("Decision", "repeat"),
+    phrase("To drop"): ("Decision", "drop"),
+    phrase("Undecided"): ("Decision", ""),
+    phrase("Parents"): ("Parent", True),
 }
 MAX_TITLE = 200
 MAX_TEXT = 5000
@@ -75,17 +78,21 @@ def open_meeting(project: Project, meeting: Meeting, evidence: ShortlistResult, 
     """Show a meeting that is not yet recorded, or the amendment of a `record`. An editor can mark its lines."""
     show_refusal()
     is_amendment = record is not None and not record.meeting.is_withdrawn
-    start = "You are amending the recorded decisions." if is_amendment else "The marks start from the list's choice."
-    st.write(f"{start} They are saved as you go, and change nothing in the project until you record them.")
+    start = (
+        tr("You are amending the recorded decisions.")
+        if is_amendment
+        else tr("The marks start from the list's choice.")
+    )
+    st.write(start + " " + tr("They are saved as you go, and change nothing in the project until you record them."))
     show_notes(evidence.notes)
     table = sheet(meeting, evidence, facts_of(project))
     columns = _columns(table, meeting)
     checks = check_sheet(evidence)
     if len(checks):
-        show_table(checks, {name: columns[name] for name in checks} | {"Line": "Check"}, 220)
+        show_table(checks, {name: columns[name] for name in checks} | {tr("Line"): tr("Check")}, 220)
     shown = _narrowed(table, meeting.id)
     if project.is_editable:
-        _mark_many(project, meeting, shown["Line"].tolist())
+        _mark_many(project, meeting, shown[tr("Line")].tolist())
     _editor(project, meeting, shown, columns)
     _texts(project, meeting)
     if project.is_editable:
@@ -99,37 +106,50 @@ def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
     columns: dict[str, Any] = {name: name for name in table}
     columns |= {name: config.NumberColumn(name, format=f"%{spec}") for name, spec in number_formats(table).items()}
     columns |= {
-        "Rank": config.NumberColumn("Rank", pinned=True, width=55),
-        "Line": config.TextColumn("Line", pinned=True),
-        "Stage": config.SelectboxColumn("Stage", options=all_steps(meeting.stages), required=True),
-        "Decision": config.SelectboxColumn("Decision", options=["advance", "repeat", "drop"]),
-        "Parent": config.CheckboxColumn("Parent"),
-        "Chance": config.NumberColumn("Chance", format="%.2f"),
-        "Note": config.TextColumn("Note", max_chars=MAX_LINE_NOTE, width=180),
+        tr("Rank"): config.NumberColumn(tr("Rank"), pinned=True, width=55),
+        tr("Line"): config.TextColumn(tr("Line"), pinned=True),
+        tr("Stage"): config.SelectboxColumn(
+            tr("Stage"), options=all_steps(meeting.stages), format_func=stage_word, required=True
+        ),
+        tr("Decision"): config.SelectboxColumn(
+            tr("Decision"), options=["advance", "repeat", "drop"], format_func=code_word
+        ),
+        tr("Parent"): config.CheckboxColumn(tr("Parent")),
+        tr("Chance"): config.NumberColumn(tr("Chance"), format="%.2f"),
+        tr("Note"): config.TextColumn(tr("Note"), max_chars=MAX_LINE_NOTE, width=180),
     }
-    optional = ("Chance", "Family", "Earlier decisions")
+    optional = (tr("Chance"), tr("Family"), tr("Earlier decisions"))
     return {name: column for name, column in columns.items() if not (name in optional and is_blank[name])}
 
 
 def _narrowed(table: pd.DataFrame, key: str) -> pd.DataFrame:
     """Ask which lines to show: by their marks, names, families and ranks."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        view = st.selectbox("Show", VIEWS, None, placeholder="All lines", key=f"{key} view", width=170)
-        text = st.text_input("Search", placeholder="Part of a name, or a pasted list of names", key=f"{key} search")
-        families = sorted(set(table["Family"]) - {""})
+        view = st.selectbox(tr("Show"), VIEWS, None, tr, placeholder=tr("All lines"), key=f"{key} view", width=170)
+        text = st.text_input(
+            tr("Search"), placeholder=tr("Part of a name, or a pasted list of names"), key=f"{key} search"
+        )
+        families = sorted(set(table[tr("Family")]) - {""})
         family = None
         if len(families) > 1:
-            family = st.selectbox("Family", families, None, placeholder="All", key=f"{key} family", width=170)
-        first = st.number_input("From rank", 1, value=None, key=f"{key} first", width=110)
-        last = st.number_input("To rank", 1, value=None, key=f"{key} last", width=110)
-    table = table[lines_named(text, table["Line"])]
+            family = st.selectbox(
+                tr("Family"),
+                families,
+                None,
+                placeholder=tr_as("lines or families", "All"),
+                key=f"{key} family",
+                width=170,
+            )
+        first = st.number_input(tr("From rank"), 1, value=None, key=f"{key} first", width=110)
+        last = st.number_input(tr("To rank"), 1, value=None, key=f"{key} last", width=110)
+    table = table[lines_named(text, table[tr("Line")])]
     if view:
         heading, value = VIEWS[view]
-        table = table[table[heading] == value]
+        table = table[table[tr(heading)] == value]
     if family:
-        table = table[table["Family"] == family]
+        table = table[table[tr("Family")] == family]
     if first or last:
-        table = table[table["Rank"].astype(float).between(first or 1, last or float("inf"))]
+        table = table[table[tr("Rank")].astype(float).between(first or 1, last or float("inf"))]
     return table.reset_index(drop=True)
 
 
@@ -146,14 +166,15 @@ def _mark_many(project: Project, meeting: Meeting, lines: list[str]) -> None:
         attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=dict.fromkeys(lines, fields)))
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"Mark the **{counted(len(lines), 'line')}** shown:", width="content")
+        prompt = tr_count("Mark the **{count:,} line** shown:", "Mark the **{count:,} lines** shown:", len(lines))
+        st.markdown(prompt, width="content")
         for label, fields in MARKS.items():
-            st.button(label, key=f"mark {label}", disabled=not lines, on_click=mark, args=[fields])
-        with st.popover("Present stage", disabled=not lines):
-            stage = st.selectbox("They are now at", all_steps(meeting.stages), 1)
-            st.button("Set stage", on_click=mark, args=[{"stage": stage}])
+            st.button(tr(label), key=f"mark {label}", disabled=not lines, on_click=mark, args=[fields])
+        with st.popover(tr("Present stage"), disabled=not lines):
+            stage = st.selectbox(tr("They are now at"), all_steps(meeting.stages), 1, stage_word)
+            st.button(tr("Set stage"), on_click=mark, args=[{"stage": stage}])
         if undo_key in st.session_state:
-            st.button("Undo", icon=":material/undo:", type="tertiary", on_click=undo)
+            st.button(tr("Undo"), icon=":material/undo:", type="tertiary", on_click=undo)
 
 
 def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: dict[str, Any]) -> None:
@@ -164,24 +185,28 @@ def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: di
     if seen != meeting.decisions:
         revision += 1
     st.session_state[seen_key] = meeting.decisions, revision
-    key = f"{meeting.id} marks {revision} {content_key(shown['Line'].tolist())[:8]}"
+    lines = shown[tr("Line")].tolist()
+    fields = {tr(heading): field for heading, field in FIELDS.items()}
+    # Edits are known by their headings, so they must not outlive a change of language either.
+    key = f"{meeting.id} marks {revision} {content_key(lines, list(fields))[:8]}"
 
     def store() -> None:
         marks: dict[str, dict[str, Any]] = {}
         for row, cells in st.session_state[key]["edited_rows"].items():
             drawn = shown.iloc[int(row)]
             for heading, cell in cells.items():
-                value = bool(cell) if heading == "Parent" else cell or ""
-                if value != drawn[heading] and (value or heading != "Stage"):
-                    marks.setdefault(drawn["Line"], {})[FIELDS[heading]] = value
+                field = fields[heading]
+                value = bool(cell) if field == "is_parent" else cell or ""
+                if value != drawn[heading] and (value or field != "stage"):
+                    marks.setdefault(lines[int(row)], {})[field] = value
         st.session_state[seen_key] = with_marks(meeting, marks).decisions, revision
         attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=marks))
 
-    cells, settings = with_line_buttons(shown[list(columns)], explained(columns))
+    cells, settings = with_line_buttons(shown[list(columns)], with_local_numbers(shown, explained(columns)))
     st.data_editor(
         cells,
         column_config=settings,
-        disabled=[name for name in columns if name not in FIELDS] if project.is_editable else True,
+        disabled=[name for name in columns if name not in fields] if project.is_editable else True,
         hide_index=True,
         height=460 if len(shown) > 12 else "content",
         placeholder="",
@@ -203,9 +228,9 @@ def _texts(project: Project, meeting: Meeting) -> None:
         return {"key": key, "on_change": store, "disabled": not project.is_editable}
 
     left, right = st.columns(2)
-    left.text_input("Title", max_chars=MAX_TITLE, **bound("title"))
-    left.text_input("Who was present", max_chars=MAX_TEXT, **bound("attendees"))
-    right.text_area("General note", max_chars=MAX_TEXT, height=124, **bound("note"))
+    left.text_input(tr("Title"), max_chars=MAX_TITLE, **bound("title"))
+    left.text_input(tr("Who was present"), max_chars=MAX_TEXT, **bound("attendees"))
+    right.text_area(tr("General note"), max_chars=MAX_TEXT, height=124, **bound("note"))
 
 
 def _closing_buttons(project: Project, meeting: Meeting, *, is_amendment: bool) -> None:
@@ -222,17 +247,19 @@ def _closing_buttons(project: Project, meeting: Meeting, *, is_amendment: bool) 
 
     with st.container(horizontal=True):
         st.button(
-            f"Record: {for_page(tally(meeting))}",
+            tr("Record: {tally}", tally=for_page(tally(meeting))),
             key="record meeting",
             type="primary",
             icon=":material/gavel:",
             on_click=close,
             args=[record_meeting, meeting],
         )
-        with st.popover("Discard"):
-            st.write("The marks that are not recorded will be lost, also those of other editors.")
-            st.button("Discard the amendment" if is_amendment else "Discard the meeting", on_click=discard)
+        with st.popover(tr_as("meeting", "Discard")):
+            st.write(tr("The marks that are not recorded will be lost, also those of other editors."))
+            st.button(tr("Discard the amendment") if is_amendment else tr("Discard the meeting"), on_click=discard)
     st.caption(
-        "Dropped lines stop being candidates for shortlists and crosses, and their records still inform the models. "
-        "Parents and released lines are kept. You can amend or withdraw a recorded meeting."
+        tr(
+            "Dropped lines stop being candidates for shortlists and crosses, and their records still inform "
+            "the models. Parents and released lines are kept. You can amend or withdraw a recorded meeting."
+        )
     )

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.advancement import UNDATED, Outcomes, Record, TraitOutcome, later_years, outcomes_of
 from gs_core.features.advancement.figures import expected_against_result
 from gs_core.features.common.spreadsheets import decimals
@@ -19,7 +19,11 @@ from pages.common.session import require_data
 from pages.prediction.set_aside_records import kept_records
 from pages.shortlists.library import library_of
 
-FIGURES = {"expected": "Expected then", "result": "Realised", "standard_error": "Standard error"}
+FIGURES = {
+    "expected": phrase("Expected then"),
+    "result": phrase("Realised"),
+    "standard_error": phrase("Standard error"),
+}
 
 
 def outcomes_in(project: Project, record: Record, evidence: ShortlistResult, year: int) -> Outcomes:
@@ -36,17 +40,20 @@ def show_outcomes(project: Project, record: Record, evidence: ShortlistResult) -
     now = phenotypes_of(project, require_data(project).spec)
     years = later_years(record, now, facts)
     if not years:
-        advice = "No trials have been added since this meeting. Add next season's records on the Data page."
+        advice = tr("No trials have been added since this meeting. Add next season's records on the Data page.")
         st.info(advice, icon=":material/info:")
         return
     choices = st.container(horizontal=True)
     year = choices.selectbox(
-        "Trials of", years, format_func=lambda year: "No known year" if year == UNDATED else str(year), width=170
+        tr("Trials of"),
+        years,
+        format_func=lambda year: tr("No known year") if year == UNDATED else str(year),
+        width=170,
     )
     outcomes = outcomes_in(project, record, evidence, year)
     show_notes(outcomes.notes)
     if outcomes.traits:
-        trait = choices.selectbox("Trait", outcomes.traits, width=300)
+        trait = choices.selectbox(tr("Trait"), outcomes.traits, format_func=evidence.summary.spec.title_of, width=300)
         _of_trait(outcomes.traits[trait], f"{record.meeting.title} {year}")
     _planting(outcomes, record.meeting.title)
 
@@ -60,30 +67,30 @@ def _of_trait(outcome: TraitOutcome, name: str) -> None:
     )
     places = decimals(outcome.lines["result"])
     figures: dict[str, Any] = {
-        column: st.column_config.NumberColumn(heading, format=f"%.{places}f") for column, heading in FIGURES.items()
+        column: st.column_config.NumberColumn(tr(heading), format=f"%.{places}f") for column, heading in FIGURES.items()
     }
-    st.subheader("By decision", anchor=False)
+    st.subheader(tr("By decision"), anchor=False)
     st.caption(for_page(baseline))
-    counts = {"decision": "Decision", "decided": "Lines decided", "retested": "Lines retested"}
-    show_table(outcome.kinds, counts | figures, save_as="results by decision")
+    counts = {"decision": tr("Decision"), "decided": tr("Lines decided"), "retested": tr("Lines retested")}
+    show_table(outcome.kinds, counts | figures, save_as=tr("results by decision"))
     plot(expected_against_result(outcome), "decisions_realised")
-    st.subheader("By line", anchor=False)
-    show_table(outcome.lines, {"line": "Line", "decision": "Decision", "trials": "New trials"} | figures)
-    downloads(outcome.lines, "results by line", name, outcome.trait)
+    st.subheader(tr("By line"), anchor=False)
+    show_table(outcome.lines, {"line": tr("Line"), "decision": tr("Decision"), "trials": tr("New trials")} | figures)
+    downloads(outcome.lines, tr("results by line"), name, outcome.trait)
 
 
 def _planting(outcomes: Outcomes, name: str) -> None:
     """Name the lines whose planting went against the decisions."""
-    st.subheader("What was planted", anchor=False)
+    st.subheader(tr("What was planted"), anchor=False)
     absent = outcomes.not_planted
     planted = outcomes.dropped_but_planted
     if not absent and not planted:
-        st.write("Every advanced or repeated line was planted, and no dropped line was.")
+        st.write(tr("Every advanced or repeated line was planted, and no dropped line was."))
         return
     if absent:
         st.markdown(for_page(Message("outcome.not_planted", count=len(absent), lines=absent)))
     if planted:
         st.markdown(for_page(Message("outcome.dropped_planted", count=len(planted), lines=planted)))
-    rows = [(line, "went on, but was not planted") for line in absent]
-    rows += [(line, "was dropped, but planted") for line in planted]
-    downloads(pd.DataFrame(rows, columns=["line", "exception"]), "exceptions", name)
+    rows = [(line, tr("went on, but was not planted")) for line in absent]
+    rows += [(line, tr("was dropped, but planted")) for line in planted]
+    downloads(pd.DataFrame(rows, columns=["line", "exception"]), tr("exceptions"), name)

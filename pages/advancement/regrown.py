@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.advancement import regrown_lines, standing_records
 from gs_core.features.data import LineStatus
 from gs_core.store.projects import Project
@@ -24,7 +24,7 @@ def offer_to_take_back(project: Project) -> None:
         show_question(Message("meeting.regrown", count=len(lines), lines=lines))
         taken_back = LineStatus(tuple(lines), None)
         st.button(
-            "Make them candidates again",
+            tr("Make them candidates again"),
             icon=":material/undo:",
             disabled=not project.is_editable,
             on_click=state,

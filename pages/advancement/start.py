@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.features.advancement import can_hold_meeting, standing_records
 from gs_core.features.data import DROPPED_STATUS
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.meetings import meeting_version, open_meetings, start_meeting
-from gs_core.store.shortlists import Shortlist, Version
+from gs_core.store.shortlists import FOR_A_MEETING, Shortlist, Version
 from pages.advancement.regrown import offer_to_take_back
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
@@ -29,13 +29,13 @@ def offer_meeting(shortlist: Shortlist, version: Version | None, shown: Shortlis
     facts = facts_of(project)
     held_on = version or meeting_version(shortlist, facts)
     meeting_ids = {*open_meetings(project, facts), *(record.meeting.id for record in standing_records(facts))}
-    label = "Hold a meeting"
+    label = tr("Hold a meeting")
     if held_on and held_on.id in meeting_ids:
-        if st.button("Open the meeting", icon=ICON):
+        if st.button(tr("Open the meeting"), icon=ICON):
             go_to("advancement", meeting=held_on.id)
         if held_on.spec == shown.summary.spec:
             return
-        label = "Hold another meeting"
+        label = tr("Hold another meeting")
     if st.button(label, icon=ICON, help=explain("Hold a meeting"), disabled=not project.is_editable):
         version = version or _saved(shortlist, shown)
         start_meeting(project, shortlist.name, version)
@@ -46,8 +46,7 @@ def _saved(shortlist: Shortlist, shown: ShortlistResult) -> Version:
     """Give the latest version, after saving the working copy if it differs from that."""
     latest = shortlist.latest_version()
     if latest is None or not is_twin(latest, shown):
-        note = Message("meeting.version_note").worded("page")
-        shortlist.save_as_seen(shown, note, partial(worked_out, shortlist.project))
+        shortlist.save_as_seen(shown, str(FOR_A_MEETING), partial(worked_out, shortlist.project))
     return shortlist.versions()[-1]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import tr
 from gs_core.features.shortlists import candidate_choices, with_field_list, with_present_plants
 from gs_core.store.picked_plants import picked_plants
 from gs_core.store.shortlists import Shortlist
@@ -29,7 +30,7 @@ def candidates_choice(shortlist: Shortlist) -> None:
         candidates, trial_set = choices[st.session_state[key]]
         shortlist.edit(lambda now: replace(now, candidates=candidates, trial_set=trial_set))
 
-    st.selectbox("Choose among", choices, help=explain("Choose among"), key=key, on_change=store)
+    st.selectbox(tr("Choose among"), choices, help=explain("Choose among"), key=key, on_change=store)
 
 
 def take_field_list(shortlist: Shortlist) -> None:
@@ -47,14 +48,17 @@ def mark_changed_plants(shortlist: Shortlist) -> None:
         # Where there is no longer any field list, the plants that were taken still stand.
         with suppress(InputError):
             if with_field_list(spec, picked_plants(staleness_of(shortlist.project), library), library) != spec:
-                _offer_present(shortlist, "field list", lambda: take_field_list(shortlist))
+                warning = tr("**Out of date.** The field list has changed since this list took it.")
+                _offer_present(
+                    shortlist, warning, tr("Take the present field list"), lambda: take_field_list(shortlist)
+                )
     elif with_present_plants(spec, library) != spec:
-        _offer_present(
-            shortlist, "file of plants", lambda: shortlist.edit(lambda now: with_present_plants(now, library))
-        )
+        warning = tr("**Out of date.** The file of plants has changed since this list took it.")
+        label = tr("Take the present file of plants")
+        _offer_present(shortlist, warning, label, lambda: shortlist.edit(lambda now: with_present_plants(now, library)))
 
 
-def _offer_present(shortlist: Shortlist, what: str, take: Callable[[], None]) -> None:
+def _offer_present(shortlist: Shortlist, warning: str, label: str, take: Callable[[], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"**Out of date.** The {what} has changed since this list took it.", icon=":material/history:")
-        st.button(f"Take the present {what}", disabled=not shortlist.project.is_editable, on_click=take)
+        st.warning(warning, icon=":material/history:")
+        st.button(label, disabled=not shortlist.project.is_editable, on_click=take)

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from gs_core.domain.language import reader
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.traits import Target
 from gs_core.features.shortlists import (
     Aim,
@@ -22,7 +24,12 @@ from pages.common.messages import code, for_page
 from pages.shortlists.editor import Editor
 from pages.shortlists.library import library_of
 
-AIMS: dict[str, Aim] = {"More": "more", "Less": "less", "Optimum": "optimum", "Hold": "hold"}
+AIMS: dict[str, Aim] = {
+    phrase("More"): "more",
+    phrase("Less"): "less",
+    phrase("Optimum"): "optimum",
+    phrase("Hold"): "hold",
+}
 SLIDER_END = 10.0
 
 
@@ -43,17 +50,23 @@ def goals_panel(editor: Editor) -> None:
             _offer_to_follow(editor, column.label, usual)
 
 
+def _name(editor: Editor, trait: str) -> str:
+    return code(editor.shortlist.spec.title_of(trait))
+
+
 def _weight(editor: Editor, trait: str) -> None:
     rules = editor.rules
     weight = rules.goal(trait).weight
     is_held = trait in rules.held
-    label = f"{'Gain in' if rules.states_gains else 'Weight of'} {code(trait)}"
+    name = _name(editor, trait)
+    label = tr("Gain in {trait}", trait=name) if rules.states_gains else tr("Weight of {trait}", trait=name)
     binding = editor.bind(f"goals weight {trait}", weight, lambda now, new: with_weight(now, trait, new))
     hint = explain("Trait weight")
     if rules.per_unit or weight > SLIDER_END:
         st.number_input(label, 0.0, format="%g", disabled=is_held, help=hint, **binding)
     else:
-        st.slider(label, 0.0, SLIDER_END, step=0.1, format="%g", disabled=is_held, help=hint, **binding)
+        number_format = "%g" if reader().decimal_mark == "." else "localized"
+        st.slider(label, 0.0, SLIDER_END, step=0.1, format=number_format, disabled=is_held, help=hint, **binding)
 
 
 def _aim(editor: Editor, rules: Rules, column: Column, usual: Target) -> None:
@@ -65,7 +78,8 @@ def _aim(editor: Editor, rules: Rules, column: Column, usual: Target) -> None:
 
     titles = {aim: title for title, aim in AIMS.items() if aim in offered_aims(rules)}
     binding = editor.bind(f"aim {trait}", titles[aim_of(rules, trait)], aimed)
-    st.selectbox(f"Aim for {code(trait)}", list(titles.values()), label_visibility="collapsed", width=118, **binding)
+    label = tr("Aim for {trait}", trait=_name(editor, trait))
+    st.selectbox(label, list(titles.values()), format_func=tr, label_visibility="collapsed", width=118, **binding)
 
 
 def _optimum(editor: Editor, rules: Rules, trait: str, usual: Target) -> None:
@@ -73,14 +87,15 @@ def _optimum(editor: Editor, rules: Rules, trait: str, usual: Target) -> None:
         return with_target(now, trait, Target("optimum", optimum), usual)
 
     binding = editor.bind(f"optimum {trait}", rules.goal(trait).optimum, moved)
-    st.number_input(f"Optimum of {code(trait)}", format="%g", help=explain("Optimum in this list"), **binding)
+    label = tr("Optimum of {trait}", trait=_name(editor, trait))
+    st.number_input(label, format="%g", help=explain("Optimum in this list"), **binding)
 
 
 def _offer_to_follow(editor: Editor, trait: str, usual: Target) -> None:
     """Say what the project wants of a trait, with a button that makes the list follow that again."""
-    st.caption(f"This aim differs from the project's: {for_page(usual.description)}")
+    st.caption(tr("This aim differs from the project's: {aim}", aim=for_page(usual.description)))
     st.button(
-        "Follow the project",
+        tr("Follow the project"),
         key=f"follow {trait}",
         on_click=lambda: editor.change(lambda now: with_target(now, trait, usual, usual)),
     )

@@ -1,5 +1,7 @@
 """Runs, pools and saved lists, kept between clicks so that moving a weight only applies the rules again."""
 
+from functools import partial
+
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import phrase
 from gs_core.domain.plain import to_json
@@ -11,8 +13,11 @@ from gs_core.features.shortlists import (
     gather,
     make_shortlist,
     with_gone_notes,
+    with_recognised_words,
+    with_run_titles,
 )
 from gs_core.store.projects import Project
+from gs_core.store.run_names import run_title
 from gs_core.store.shortlists import Version, finished_run
 from pages.common.caching import KEYS, cached
 from pages.common.facts import facts_of
@@ -32,7 +37,14 @@ def library_of(project: Project) -> Library:
         drafts=project,
         facts=facts_of(project),
         data=latest.spec if latest else None,
+        shown_title=partial(_shown_title, project),
     )
+
+
+def _shown_title(project: Project, run_id: str, title: str) -> str:
+    """Translate the title that a shortlist has for a run, unless the run was renamed since."""
+    run = project.job(run_id)
+    return run_title(run) if run and run.title == title else title
 
 
 @cached(8, phrase("Gathering the candidates..."), CACHE_KEYS)
@@ -54,12 +66,12 @@ def worked_out(project: Project, spec: ShortlistSpec) -> ShortlistResult:
 @cached(12, phrase("Reading..."), CACHE_KEYS)
 def saved_result(version: Version) -> ShortlistResult:
     """Read the shortlist that a version holds."""
-    return version.result()
+    return with_recognised_words(version.result())
 
 
 def shown_version(project: Project, version: Version) -> ShortlistResult:
     """Read a version for the page and its reports, which say how many of its lines no longer exist."""
-    saved = saved_result(version)
+    saved = with_run_titles(saved_result(version), library_of(project))
     try:
         return with_gone_notes(saved, library_of(project))
     except InputError:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr, tr_as
 from gs_core.features.shortlists import proposed_name, starting_from
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import Shortlist, Version, create_shortlist, shortlists_of
@@ -32,24 +33,28 @@ def chosen_shortlist(project: Project) -> tuple[Shortlist, Version | None]:
     version = next((version for version in versions if str(version.number) == wanted_number), None)
     if shortlist is None or (wanted_number and version is None):
         # Another list must not stand in for that of a link that has gone stale.
-        st.error("The shortlist of this link is not in the project. It may have been deleted.", icon=":material/error:")
-        st.button("Show the project's shortlists", on_click=_open, args=[newest.id])
+        st.error(
+            tr("The shortlist of this link is not in the project. It may have been deleted."), icon=":material/error:"
+        )
+        st.button(tr("Show the project's shortlists"), on_click=_open, args=[newest.id])
         st.stop()
     st.query_params["shortlist"] = shortlist.id
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _shortlist_picker(shortlist, shortlists)
         _version_picker(shortlist, version, versions)
         if project.is_editable:
-            st.button("New", icon=":material/add:", on_click=st.query_params.update, kwargs={"start": ""})
-            with st.popover("More"), guarded():
+            st.button(
+                tr_as("shortlist", "New"), icon=":material/add:", on_click=st.query_params.update, kwargs={"start": ""}
+            )
+            with st.popover(tr("More")), guarded():
                 _manage(shortlist, version)
     return shortlist, version
 
 
 def version_title(version: Version) -> str:
     """Name a version by its number, its date and its note."""
-    title = f"Version {version.number} ({when(version.created)})"
-    return f"{title}: {version.note}" if version.note else title
+    title = tr("Version {number} ({when})", number=version.number, when=when(version.created))
+    return f"{title}: {version.shown_note}" if version.note else title
 
 
 def _open(shortlist_id: str, version_number: int = WORKING_COPY) -> None:
@@ -64,16 +69,18 @@ def _shortlist_picker(shown: Shortlist, shortlists: list[Shortlist]) -> None:
     st.session_state[key] = shown.id
     names = {shortlist.id: shortlist.name for shortlist in shortlists}
     st.selectbox(
-        "Shortlist", names, format_func=names.__getitem__, key=key, on_change=lambda: _open(st.session_state[key])
+        tr("Shortlist"), names, format_func=names.__getitem__, key=key, on_change=lambda: _open(st.session_state[key])
     )
 
 
 def _version_picker(shortlist: Shortlist, shown: Version | None, versions: list[Version]) -> None:
     key = "version picker"
     st.session_state[key] = shown.number if shown else WORKING_COPY
-    titles = {WORKING_COPY: "Working copy"} | {version.number: version_title(version) for version in reversed(versions)}
+    titles = {WORKING_COPY: tr("Working copy")} | {
+        version.number: version_title(version) for version in reversed(versions)
+    }
     st.selectbox(
-        "Version",
+        tr("Version"),
         titles,
         format_func=titles.__getitem__,
         key=key,
@@ -83,24 +90,24 @@ def _version_picker(shortlist: Shortlist, shown: Version | None, versions: list[
 
 def _manage(shortlist: Shortlist, version: Version | None) -> None:
     """Offer to rename, copy or delete the shortlist, and to go back to the version that is shown."""
-    name = st.text_input("Name", shortlist.name, key=f"{shortlist.id} name")
-    if st.button("Rename"):
+    name = st.text_input(tr("Name"), shortlist.name, key=f"{shortlist.id} name")
+    if st.button(tr("Rename")):
         shortlist.rename(name)
         st.rerun()
-    if st.button("Copy under this name"):
+    if st.button(tr("Copy under this name")):
         copy = create_shortlist(shortlist.project, name, version.spec if version else shortlist.spec)
         _open(copy.id)
         st.rerun()
     if version:
         may_replace = True
         if shortlist.has_unsaved_changes():
-            may_replace = st.checkbox("Drop the working copy's changes, which no version holds")
-        if st.button("Make this the working copy", disabled=not may_replace):
+            may_replace = st.checkbox(tr("Drop the working copy's changes, which no version holds"))
+        if st.button(tr("Make this the working copy"), disabled=not may_replace):
             shortlist.edit(lambda _: version.spec)
             _open(shortlist.id)
             st.rerun()
-    is_sure = st.checkbox("I want to delete it, with its versions", key=f"{shortlist.id} sure")
-    if st.button("Delete shortlist", disabled=not is_sure):
+    is_sure = st.checkbox(tr("I want to delete it, with its versions"), key=f"{shortlist.id} sure")
+    if st.button(tr("Delete shortlist"), disabled=not is_sure):
         shortlist.delete()
         st.query_params.clear()
         st.rerun()
@@ -109,22 +116,24 @@ def _manage(shortlist: Shortlist, version: Version | None) -> None:
 def _start_form(project: Project, shortlists: list[Shortlist]) -> None:
     """Ask for the run and the name of a new shortlist. The address may propose a run and a model."""
     if not project.is_editable:
-        nothing_yet("No shortlist yet", "An editor of the project can start one.", "results", "Go to Results")
+        nothing_yet(
+            tr("No shortlist yet"), tr("An editor of the project can start one."), "results", tr("Go to Results")
+        )
     runs = usable_runs(project)
     if not runs:
-        advice = "A shortlist starts from a ranking. Train a model, or analyse trials or families."
-        nothing_yet("Nothing to choose from yet", advice, "train", "Go to Train")
+        advice = tr("A shortlist starts from a ranking. Train a model, or analyse trials or families.")
+        nothing_yet(tr("Nothing to choose from yet"), advice, "train", tr("Go to Train"))
     with st.container(border=True, width=700), guarded():
-        st.subheader("Start a shortlist", anchor=False)
-        st.caption("It takes every trait of one run. Traits of other runs can be added afterwards.")
+        st.subheader(tr("Start a shortlist"), anchor=False)
+        st.caption(tr("It takes every trait of one run. Traits of other runs can be added afterwards."))
         address = st.query_params
         source = source_choice(project, runs, "start", run_id=address.get("start", ""), model=address.get("model", ""))
         source = kind_choice(project, source, "start")
-        name = st.text_input("Name", proposed_name([shortlist.name for shortlist in shortlists]))
+        name = st.text_input(tr("Name"), proposed_name([shortlist.name for shortlist in shortlists]))
         with st.container(horizontal=True):
-            if st.button("Start shortlist", type="primary"):
+            if st.button(tr("Start shortlist"), type="primary"):
                 started = create_shortlist(project, name, starting_from(source, library_of(project)))
                 _open(started.id)
                 st.rerun()
             if shortlists:
-                st.button("Cancel", on_click=_open, args=[address.get("shortlist") or shortlists[0].id])
+                st.button(tr("Cancel"), on_click=_open, args=[address.get("shortlist") or shortlists[0].id])

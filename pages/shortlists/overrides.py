@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from pages.common.messages import SHOWN, show_error
 from pages.shortlists.editor import Editor
 
@@ -31,11 +32,11 @@ def override_form(editor: Editor, entries: list[str], proposed_reason: str = "")
             st.session_state[N_DECISIONS] = st.session_state.get(N_DECISIONS, 0) + 1
 
     with st.form("override", border=False, enter_to_submit=False):
-        st.text_input("Reason", proposed_reason, max_chars=300, key=reason_key)
+        st.text_input(tr("Reason"), proposed_reason, max_chars=300, key=reason_key)
         with st.container(horizontal=True):
-            st.form_submit_button("Force in", on_click=decide, args=[True], type="primary", disabled=not entries)
-            st.form_submit_button("Force out", on_click=decide, args=[False], disabled=not entries)
+            st.form_submit_button(tr("Force in"), on_click=decide, args=[True], type="primary", disabled=not entries)
+            st.form_submit_button(tr("Force out"), on_click=decide, args=[False], disabled=not entries)
             any_forced = any(entry in editor.rules.overrides for entry in entries)
-            st.form_submit_button("Leave to the rules", on_click=decide, args=[None], disabled=not any_forced)
+            st.form_submit_button(tr("Leave to the rules"), on_click=decide, args=[None], disabled=not any_forced)
     if LAST_ERROR in st.session_state:
         show_error(st.session_state.pop(LAST_ERROR))

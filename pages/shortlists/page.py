@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.designs import entries_of_shortlist
 from pages.advancement.start import mark_meeting, offer_meeting, version_to_test
 from pages.clones.promotion import shortlist_promotion_form
@@ -26,14 +27,14 @@ from pages.shortlists.rules_panel import rules_panel
 from pages.shortlists.share import share
 from pages.shortlists.updated import show_shortlist_moves
 
-st.title("Shortlists", anchor=False)
+st.title(tr("Shortlists"), anchor=False)
 project = require_project()
 shortlist, version = chosen_shortlist(project)
 if version is None:
     mark_out_of_date(project, staleness_of(project).shortlist_reasons(shortlist.spec), shortlist.id)
     mark_changed_plants(shortlist)
 elif staleness_of(project).shortlist_reasons(version.spec):
-    st.info("This version was made on earlier data or facts. A version never changes.", icon=":material/history:")
+    st.info(tr("This version was made on earlier data or facts. A version never changes."), icon=":material/history:")
 editor = None
 if version is None and project.is_editable:
     editor = Editor(shortlist)
@@ -62,7 +63,10 @@ with results_side:
     if version is None:
         viewing.offer_to_name_checks(result)
     show_notes(result.notes)
-    name, tab = open_tab(["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"], "shortlist tab")
+    # Elsewhere a plot is one of the field, and a share is a proportion.
+    plot_tab = tr_as("figure", "Plot")
+    tabs = [phrase("List"), plot_tab, phrase("Card"), phrase("Accuracy"), phrase("Compare"), phrase("Next season")]
+    name, tab = open_tab([*tabs, tr_as("verb", "Share")], "shortlist tab")
     with tab, guarded():
         if name == "List":
             viewing.the_list(result, editor, shortlist.name)
@@ -75,7 +79,7 @@ with results_side:
                     if version is None:
                         offer_to_send(project, shortlist.id)
             shortlist_promotion_form(project, result)
-        elif name == "Plot":
+        elif name == plot_tab:
             viewing.lasso_plot(result, editor, shortlist.id)
         elif name == "Card":
             line_card(project, result, editor)

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from gs_core.features.common.spreadsheets import csv_bytes
 from gs_core.features.shortlists import ShortlistResult, entry_table
 from gs_core.features.shortlists.report import Heading, html_report, workbook
@@ -41,11 +42,13 @@ def _save_form(shortlist: Shortlist, shown: ShortlistResult) -> None:
         except SHOWN as error:
             st.session_state[SAVING_ERROR] = error
 
-    st.write("What you share is a saved version, which never changes.")
+    st.write(tr("What you share is a saved version, which never changes."))
     with st.form("save version", border=False):
-        st.text_input("Note", placeholder="What this version is for, or what changed", max_chars=300, key=note_key)
+        st.text_input(
+            tr("Note"), placeholder=tr("What this version is for, or what changed"), max_chars=300, key=note_key
+        )
         st.form_submit_button(
-            f"Save as version {len(shortlist.versions()) + 1}",
+            tr("Save as version {number}", number=len(shortlist.versions()) + 1),
             key=f"{shortlist.id} save",
             on_click=save,
             type="primary",
@@ -56,19 +59,21 @@ def _save_form(shortlist: Shortlist, shown: ShortlistResult) -> None:
 
 def _files(shortlist: Shortlist, version: Version, stem: str) -> None:
     result = shown_version(shortlist.project, version)
-    heading = Heading(shortlist.name, shortlist.project.name, version.number, when(version.created), version.note)
-    st.write(f"This is version {version.number}, saved {heading.saved}.")
+    heading = Heading(shortlist.name, shortlist.project.name, version.number, when(version.created), version.shown_note)
+    st.write(tr("This is version {number}, saved {when}.", number=version.number, when=heading.saved))
     with st.container(horizontal=True):
-        download("Download report (HTML)", lambda: html_report(result, heading), f"{stem}.html", "text/html")
-        download("Download workbook (Excel)", lambda: workbook(result, heading), f"{stem}.xlsx", EXCEL_TYPE)
+        download(tr("Download report (HTML)"), lambda: html_report(result, heading), f"{stem}.html", "text/html")
+        download(tr("Download workbook (Excel)"), lambda: workbook(result, heading), f"{stem}.xlsx", EXCEL_TYPE)
         rows = entry_table(result, selected_only=True)
-        download("Download list (CSV)", lambda: csv_bytes(rows), f"{stem}.csv", "text/csv")
-    st.caption("The report opens in any browser, with no network and nothing installed, and prints as it is.")
+        download(tr("Download list (CSV)"), lambda: csv_bytes(rows), f"{stem}.csv", "text/csv")
+    st.caption(tr("The report opens in any browser, with no network and nothing installed, and prints as it is."))
 
 
 def _link(shortlist: Shortlist, version: Version) -> None:
-    st.subheader("Link", anchor=False)
+    st.subheader(tr("Link"), anchor=False)
     query = urlencode({"project": shortlist.project.id, "shortlist": shortlist.id, "version": version.number})
     st.code(f"{st.context.url or '/shortlists'}?{query}", language=None, wrap_lines=True)
-    who = "the people that the project is shared with" if has_sign_in() else "anyone who can reach this server"
-    st.caption(f"It opens this version for {who}.")
+    if has_sign_in():
+        st.caption(tr("It opens this version for the people that the project is shared with."))
+    else:
+        st.caption(tr("It opens this version for anyone who can reach this server."))

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import tr
+from gs_core.features.common.table_words import column_heading
 from gs_core.features.shortlists import compare_shortlists
 from gs_core.store.shortlists import Shortlist
 from gs_core.store.updating import latest_update
@@ -10,7 +12,7 @@ from pages.common.staleness import WHAT_MOVED
 from pages.shortlists.library import saved_result, worked_out
 
 
-def show_shortlist_moves(shortlist: Shortlist, label: str = WHAT_MOVED) -> None:
+def show_shortlist_moves(shortlist: Shortlist, label: str = "") -> None:
     """Compare the working copy with the version that was saved of it before the update, once that has moved it."""
     update = latest_update(shortlist.project)
     before = shortlist.latest_version()
@@ -20,8 +22,17 @@ def show_shortlist_moves(shortlist: Shortlist, label: str = WHAT_MOVED) -> None:
         return
     now = worked_out(shortlist.project, shortlist.spec)
     changes = compare_shortlists(saved_result(before), now)
-    counts = f"{changes.n_entered:,} entered, {changes.n_left:,} left, and {changes.n_stayed:,} stayed"
-    with st.expander(f"{label}: {counts}", icon=":material/swap_vert:", key=f"moved {shortlist.id}"):
-        st.caption(f"From version {before.number}, which holds the list as it was, to the working copy.")
+    counts = tr(
+        "{entered:,} entered, {left:,} left, and {stayed:,} stayed",
+        entered=changes.n_entered,
+        left=changes.n_left,
+        stayed=changes.n_stayed,
+    )
+    with st.expander(f"{label or tr(WHAT_MOVED)}: {counts}", icon=":material/swap_vert:", key=f"moved {shortlist.id}"):
+        st.caption(
+            tr("From version {number}, which holds the list as it was, to the working copy.", number=before.number)
+        )
         if not changes.moves.empty:
-            numbers_table(with_headings(changes.moves), lines=["Entry"] if now.summary.unit == "line" else [])
+            numbers_table(
+                with_headings(changes.moves), lines=[column_heading("entry")] if now.summary.unit == "line" else []
+            )

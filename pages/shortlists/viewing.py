@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import phrase, tr, tr_as, tr_count
 from gs_core.domain.plain import content_key
 from gs_core.features.shortlists import (
     ShortlistResult,
@@ -22,35 +22,38 @@ from pages.common.routes import go_to
 from pages.shortlists.editor import Editor
 from pages.shortlists.overrides import key_until_decision, override_form
 
-SELECTED = "On the list"
-EVERYONE = "Everyone"
-FORCED = "Forced in or out"
+SELECTED = phrase("On the list")
+EVERYONE = phrase("Everyone")
+FORCED = phrase("Forced in or out")
 MAX_NAMES_SHOWN = 8
 
 
 def totals(result: ShortlistResult) -> None:
     """Show the list's size and diversity, and the change that it is expected to make in each trait."""
     summary = result.summary
-    st.markdown(f"**{for_page(summary.size_in_words)}** are on the list. {for_page(summary.diversity_in_words)}")
+    size = tr("**{entries}** are on the list.", entries=for_page(summary.size_in_words))
+    st.markdown(f"{size} {for_page(summary.diversity_in_words)}")
     about = [for_page(sentence) for sentence in (summary.scope, checks_in_words(result)) if sentence]
     if about:
         st.caption(" ".join(about))
-    numbers_table(gain_table(result), 300, save_as="expected changes")
+    numbers_table(gain_table(result), 300, save_as=tr("expected changes"))
 
 
 def offer_to_name_checks(result: ShortlistResult) -> None:
     """Lead to the Data page if a list of lines has no checks to state its gains against."""
     if result.summary.unit != "line" or result.has_chosen_checks:
         return
-    if st.button("No checks are named. Name them on Data", icon=":material/push_pin:", type="tertiary"):
+    if st.button(tr("No checks are named. Name them on Data"), icon=":material/push_pin:", type="tertiary"):
         go_to("data", tab="Lines and checks")
 
 
 def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
     """Show the entries that the visitor asks for and, with an editor, offer to force some in or out."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = st.selectbox("Show", (SELECTED, EVERYONE, FORCED), key="shortlist shown", width=180)
-        text = st.text_input("Search", placeholder="Part of a name, on the list or not", key="shortlist search").strip()
+        shown = st.selectbox(tr("Show"), (SELECTED, EVERYONE, FORCED), format_func=tr, key="shortlist shown", width=180)
+        text = st.text_input(
+            tr("Search"), placeholder=tr("Part of a name, on the list or not"), key="shortlist search"
+        ).strip()
     if text:
         rows = entries_named(result, text)
     elif shown == FORCED:
@@ -60,21 +63,23 @@ def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
     numbers_table(rows)
     if result.summary.kinds:
         st.caption(for_page(result.summary.kinds))
-    downloads(rows, "table", name)
+    downloads(rows, tr("table"), name)
     if editor:
-        with st.expander("Force in or out", icon=":material/edit:"):
+        with st.expander(tr("Force in or out"), icon=":material/edit:"):
             key = key_until_decision(editor, "who")
             names = narrowed(pd.Index(result.entries["entry"]), f"{key} search", st.session_state.get(key, ()))
-            chosen = st.multiselect("Who", names, placeholder="Nobody yet", key=key)
+            chosen = st.multiselect(tr("Who"), names, placeholder=tr("Nobody yet"), key=key)
             override_form(editor, chosen)
 
 
 def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None:
     """Plot one trait against another and, with an editor, offer to force the points that are picked in or out."""
-    axes = {trait: result.summary.heading_of(trait) for trait in result.summary.traits} | {INDEX: "The index"}
+    axes = {trait: result.summary.heading_of(trait) for trait in result.summary.traits} | {INDEX: tr("The index")}
     left, right = st.columns(2)
-    x = left.selectbox("Across", axes, index=0, format_func=axes.__getitem__, key=f"{key} Across {len(axes)}")
-    y = right.selectbox("Up", axes, index=1, format_func=axes.__getitem__, key=f"{key} Up {len(axes)}")
+    x = left.selectbox(
+        tr_as("axis", "Across"), axes, index=0, format_func=axes.__getitem__, key=f"{key} Across {len(axes)}"
+    )
+    y = right.selectbox(tr_as("axis", "Up"), axes, index=1, format_func=axes.__getitem__, key=f"{key} Up {len(axes)}")
     figure = trait_against_trait(result, x, y)
     if editor is None:
         plot(figure, "traits")
@@ -86,23 +91,23 @@ def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None
     points = event["selection"]["points"]
     picked = [traces[point["curve_number"]]["entry"].iloc[point["point_index"]] for point in points]
     if not picked:
-        st.caption("Draw around points to force them in or out. Dashed lines are limits, and dotted ones optima.")
+        st.caption(tr("Draw around points to force them in or out. Dashed lines are limits, and dotted ones optima."))
         return
     names = ", ".join(code(entry) for entry in picked[:MAX_NAMES_SHOWN])
     if len(picked) > MAX_NAMES_SHOWN:
-        names += " and more"
-    st.markdown(f"{counted(len(picked), 'point')}: {names}")
-    override_form(editor, picked, f"picked on the plot of {axes[y]} against {axes[x]}")
+        names = tr("{names} and more", names=names)
+    st.markdown(tr_count("{count:,} point: {names}", "{count:,} points: {names}", len(picked), names=names))
+    override_form(editor, picked, tr("picked on the plot of {y} against {x}", y=axes[y], x=axes[x]))
 
 
 def accuracy_and_methods(result: ShortlistResult) -> None:
     """Show each trait's accuracy, the runs' notes, the genetic correlations and the methods paragraph."""
     for trait, words in result.summary.accuracy.items():
-        st.markdown(f"{code(trait)} {for_page(words)}")
+        st.markdown(f"{code(result.summary.spec.title_of(trait))} {for_page(words)}")
     show_notes(result.summary.cautions)
     correlations = correlation_table(result)
     if correlations is not None:
-        st.subheader("Genetic correlations", anchor=False)
-        numbers_table(correlations, save_as="correlations")
-    st.subheader("Methods", anchor=False)
+        st.subheader(tr("Genetic correlations"), anchor=False)
+        numbers_table(correlations, save_as=tr("correlations"))
+    st.subheader(tr("Methods"), anchor=False)
     st.text(result.summary.methods.worded("page"))

@@ -19,7 +19,7 @@ from gs_core.features.advancement.records import (
     standing_records,
     tally,
 )
-from gs_core.features.advancement.stages import all_steps, next_stage, stages_in, stages_of, under_stages
+from gs_core.features.advancement.stages import all_steps, next_stage, stage_word, stages_in, stages_of, under_stages
 from gs_core.features.advancement.statuses import with_status_changes
 from gs_core.features.advancement.tables import check_sheet, decided_sheet, entry_list, history, sheet
 
@@ -46,6 +46,7 @@ __all__ = [
     "records_of",
     "regrown_lines",
     "sheet",
+    "stage_word",
     "stages_in",
     "stages_of",
     "standing_records",

@@ -4,21 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gs_core.domain.language import local_moment
+from gs_core.domain.messages import tr, tr_as
 from gs_core.features.advancement.records import Record, tally
 from gs_core.features.advancement.tables import check_sheet, decided_sheet, entry_list, history
 from gs_core.features.common.html_pages import html_page, table_as_text
 from gs_core.features.common.spreadsheets import excel_bytes
+from gs_core.features.common.table_words import code_word, in_readers_words
 from gs_core.features.data import Facts
 from gs_core.features.shortlists import ShortlistResult
-
-SECTIONS = {
-    "release": "Released",
-    "advance": "Advanced",
-    "repeat": "Repeated",
-    "parent": "Kept only as parents",
-    "drop": "Dropped",
-    "undecided": "Left undecided",
-}
 
 
 @dataclass(frozen=True)
@@ -37,15 +31,15 @@ class Minutes:
         meeting = self.record.meeting
         held = self.record.held
         about = {
-            "Project": self.project,
-            "Recorded": f"{held.date:%d %b %Y, %H:%M}",
-            "Recorded by": held.who,
-            "Withdrawn": f"{self.record.revisions[-1].date:%d %b %Y, %H:%M}" if meeting.is_withdrawn else "",
-            "Present": meeting.attendees,
-            "Decided to": tally(meeting).worded("page"),
-            "Stages": ", ".join(meeting.stages),
-            "Evidence": self.source,
-            "Note": meeting.note,
+            tr("Project"): self.project,
+            tr_as("meeting", "Recorded"): local_moment(held.date),
+            tr("Recorded by"): held.who,
+            tr_as("meeting", "Withdrawn"): local_moment(self.record.revisions[-1].date) if meeting.is_withdrawn else "",
+            tr_as("people", "Present"): meeting.attendees,
+            tr("Decided to"): tally(meeting).worded("page"),
+            tr("Stages"): ", ".join(meeting.stages),
+            tr("Evidence"): self.source,
+            tr("Note"): meeting.note,
         }
         return {heading: words for heading, words in about.items() if words}
 
@@ -55,10 +49,11 @@ def html_minutes(minutes: Minutes) -> bytes:
     meeting = minutes.record.meeting
     decided = decided_sheet(meeting, minutes.shortlist, minutes.facts)
     # The notes come last, where they may wrap. The list's reasons would not fit on paper.
-    decided = decided[[*decided.columns.drop(["Note", "Why"]), "Note"]]
+    decided = decided[[*decided.columns.drop([tr("Note"), tr("Why")]), tr("Note")]]
+    headings = _section_headings()
     sections = {
-        SECTIONS[kind]: table_as_text(_without_blanks(rows.drop(columns="Decision")), like=decided)
-        for kind, rows in decided.groupby("Decision", sort=False)
+        headings[kind]: table_as_text(_without_blanks(rows.drop(columns=tr("Decision"))), like=decided)
+        for kind, rows in decided.groupby(tr("Decision"), sort=False)
     }
     return html_page(
         "advancement/minutes.html",
@@ -71,6 +66,19 @@ def html_minutes(minutes: Minutes) -> bytes:
     )
 
 
+def _section_headings() -> dict[str, str]:
+    """Give the heading of each kind of decision, by the word that `decided_sheet` has for it."""
+    headings = {
+        "release": tr_as("lines", "Released"),
+        "advance": tr_as("lines", "Advanced"),
+        "repeat": tr_as("lines", "Repeated"),
+        "parent": tr("Kept only as parents"),
+        "drop": tr_as("lines", "Dropped"),
+        "undecided": tr("Left undecided"),
+    }
+    return {code_word(kind): heading for kind, heading in headings.items()}
+
+
 def _without_blanks(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out the columns that are blank in every row."""
     return table.loc[:, ~(table.isna() | table.isin([""])).all()]
@@ -80,17 +88,18 @@ def minutes_workbook(minutes: Minutes) -> bytes:
     """Write the minutes as an Excel workbook, with the entry list and the history of amendments."""
     meeting = minutes.record.meeting
     summary = minutes.shortlist.summary
-    about = [("Meeting", meeting.title), *minutes.about.items()]
-    about += [(f"Accuracy for {trait}", words.worded("page")) for trait, words in summary.accuracy.items()]
-    about += [("Warning", note.worded("page")) for note in summary.notes]
-    about.append(("Methods", summary.methods.worded("page")))
+    about = [(tr("Meeting"), meeting.title), *minutes.about.items()]
+    for trait, words in summary.accuracy.items():
+        about.append((tr("Accuracy for {trait}", trait=summary.spec.title_of(trait)), words.worded("page")))
+    about += [(tr("Warning"), note.worded("page")) for note in summary.notes]
+    about.append((tr("Methods"), summary.methods.worded("page")))
     sheets = {
-        "Meeting": pd.DataFrame(about, columns=["Item", "In this meeting"]),
-        "Decisions": decided_sheet(meeting, minutes.shortlist, minutes.facts),
-        "Checks": check_sheet(minutes.shortlist),
-        "Entry list": entry_list(meeting, minutes.shortlist, minutes.facts),
-        "History": history(minutes.record),
+        tr("Meeting"): pd.DataFrame(about, columns=[tr("Item"), tr("In this meeting")]),
+        tr("Decisions"): decided_sheet(meeting, minutes.shortlist, minutes.facts),
+        tr("Checks"): check_sheet(minutes.shortlist),
+        tr("Entry list"): in_readers_words(entry_list(meeting, minutes.shortlist, minutes.facts)),
+        tr("History"): history(minutes.record),
     }
     if meeting.is_withdrawn:
-        del sheets["Entry list"]
+        del sheets[tr("Entry list")]
     return excel_bytes(sheets)

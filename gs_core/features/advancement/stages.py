@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import Decision, Facts, Meeting, Stages
 
 USUAL_STAGES = ("T1", "T2", "T3", "T4")
 # Where a line stands before the first stage, and after the last.
-UNTESTED = "Untested"
-RELEASED = "Released"
+UNTESTED = phrase("Untested")
+RELEASED = phrase("Released")
 MAX_STAGES = 20
 MAX_STAGE_NAME = 30
 
@@ -27,14 +27,20 @@ def stages_in(text: str) -> Stages:
     names = [" ".join(name.split()) for name in re.split(r"[,;\n]", text) if name.strip()]
     if not 0 < len(names) <= MAX_STAGES or max(map(len, names)) > MAX_STAGE_NAME:
         raise InputError(Message("stages.wrong_size", most=MAX_STAGES, longest=MAX_STAGE_NAME))
+    reserved = {name.casefold() for name in (UNTESTED, RELEASED, tr(UNTESTED), tr(RELEASED))}
     seen = set()
     for name in names:
-        if name.casefold() in (UNTESTED.casefold(), RELEASED.casefold()):
+        if name.casefold() in reserved:
             raise InputError(Message("stages.reserved", name=name))
         if name.casefold() in seen:
             raise InputError(Message("stages.twice", name=name))
         seen.add(name.casefold())
     return Stages(tuple(names))
+
+
+def stage_word(stage: str) -> str:
+    """Translate `UNTESTED` or `RELEASED`, which are stored in English. Any other stage is the user's, and stays."""
+    return tr(stage) if stage in (UNTESTED, RELEASED) else stage
 
 
 def all_steps(stages: Sequence[str]) -> list[str]:

@@ -2,17 +2,26 @@
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_day, local_moment
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.features.advancement.records import KINDS, Record, kind_of, later_records, standing_records, tally
-from gs_core.features.advancement.stages import RELEASED, next_stage, stage_now
+from gs_core.features.advancement.stages import RELEASED, next_stage, stage_now, stage_word
+from gs_core.features.common.table_words import code_word
 from gs_core.features.common.wording import worded_table
 from gs_core.features.data import AVAILABLE, DROPPED_STATUS, Decision, Facts, Meeting
 from gs_core.features.shortlists import VALUE, ShortlistResult
 
 # The headings of a `sheet` that stand before the traits, and those that follow them.
-LEADING = ["Rank", "Line", "Stage", "Decision", "Parent", "Next stage"]
-TRAILING = ["Chance", "Note", "Family", "Earlier decisions", "On the list", "Why"]
+LEADING = [phrase("Rank"), phrase("Line"), phrase("Stage"), phrase("Decision"), phrase("Parent"), phrase("Next stage")]
+TRAILING = [
+    phrase("Chance"),
+    phrase("Note"),
+    phrase("Family"),
+    phrase("Earlier decisions"),
+    phrase("On the list"),
+    phrase("Why"),
+]
 
 
 def evidence(shortlist: ShortlistResult) -> pd.DataFrame:
@@ -24,37 +33,39 @@ def evidence(shortlist: ShortlistResult) -> pd.DataFrame:
 
 def _under_headings(values: pd.DataFrame, shortlist: ShortlistResult) -> pd.DataFrame:
     """Give the traits' columns headings that cannot clash with the others of a `sheet`."""
+    taken = {*map(tr, LEADING), *map(tr, TRAILING), tr("Chance (%)")}
     headings = {
-        trait: f"{trait} (trait)"
-        if trait in (*LEADING, *TRAILING, "Chance (%)")
-        else shortlist.summary.heading_of(trait)
+        trait: tr("{trait} (trait)", trait=trait) if trait in taken else shortlist.summary.heading_of(trait)
         for trait in values
     }
     return values.rename(columns=headings)
 
 
 def sheet(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd.DataFrame:
-    """Give a row for each of a meeting's lines, in order of rank: its marks, its values and its earlier decisions."""
+    """Give a row for each of a meeting's lines, in order of rank: its marks, its values and its earlier decisions.
+
+    The stage and the decision can be edited, so they stand as they are stored.
+    """
     lines = [decision.line for decision in meeting.decisions]
     entries = shortlist.entries.set_index("entry").loc[lines]
     earlier = _earlier_decisions(meeting, facts)
     marks = {
-        "Rank": entries["rank"],
-        "Line": lines,
-        "Stage": [decision.stage for decision in meeting.decisions],
-        "Decision": [decision.action for decision in meeting.decisions],
-        "Parent": [decision.is_parent for decision in meeting.decisions],
-        "Next stage": [next_stage(decision, meeting.stages) for decision in meeting.decisions],
-        "Chance": entries["chance"].astype(float),
-        "Note": [decision.note for decision in meeting.decisions],
-        "Family": entries["family"],
-        "Earlier decisions": ["; ".join(earlier.get(facts.line_name(line), ())) for line in lines],
-        "On the list": entries["selected"],
-        "Why": worded_table(entries[["reason"]], "page")["reason"],
+        tr("Rank"): entries["rank"],
+        tr("Line"): lines,
+        tr("Stage"): [decision.stage for decision in meeting.decisions],
+        tr("Decision"): [decision.action for decision in meeting.decisions],
+        tr("Parent"): [decision.is_parent for decision in meeting.decisions],
+        tr("Next stage"): [stage_word(next_stage(decision, meeting.stages)) for decision in meeting.decisions],
+        tr("Chance"): entries["chance"].astype(float),
+        tr("Note"): [decision.note for decision in meeting.decisions],
+        tr("Family"): entries["family"],
+        tr("Earlier decisions"): ["; ".join(earlier.get(facts.line_name(line), ())) for line in lines],
+        tr("On the list"): entries["selected"],
+        tr("Why"): worded_table(entries[["reason"]], "page")["reason"],
     }
     values = _under_headings(evidence(shortlist), shortlist)
     table = pd.DataFrame(marks, entries.index).join(values)
-    return table[[*LEADING, *values.columns, *TRAILING]].reset_index(drop=True)
+    return table[[*map(tr, LEADING), *values.columns, *map(tr, TRAILING)]].reset_index(drop=True)
 
 
 def _earlier_decisions(meeting: Meeting, facts: Facts) -> dict[str, list[str]]:
@@ -62,7 +73,7 @@ def _earlier_decisions(meeting: Meeting, facts: Facts) -> dict[str, list[str]]:
     words: dict[str, list[str]] = {}
     for record in standing_records(facts, before=meeting.id):
         earlier = record.meeting
-        when = earlier.season or f"{record.held.date:%b %Y}"
+        when = earlier.season or local_day(record.held.date).partition(" ")[2]
         for decision in earlier.decisions:
             if decision.is_taken:
                 words.setdefault(facts.line_name(decision.line), []).append(f"{when}: {_in_words(decision, earlier)}")
@@ -72,28 +83,31 @@ def _earlier_decisions(meeting: Meeting, facts: Facts) -> dict[str, list[str]]:
 def _in_words(decision: Decision, meeting: Meeting) -> str:
     """Word a decision briefly, as in "advance T1 → T2, parent"."""
     kind = kind_of(decision, meeting.stages)
-    words = f"{kind or 'undecided'} {decision.stage}"
+    words = f"{code_word(kind or 'undecided')} {stage_word(decision.stage)}"
     if kind == "advance":
-        words += f" → {next_stage(decision, meeting.stages)}"
-    return f"{words}, parent" if decision.is_parent and kind != "parent" else words
+        words += f" → {stage_word(next_stage(decision, meeting.stages))}"
+    return f"{words}, {code_word('parent')}" if decision.is_parent and kind != "parent" else words
 
 
 def check_sheet(shortlist: ShortlistResult) -> pd.DataFrame:
     """Give the values of the checks that head a shortlist, under the headings of `sheet`."""
     values = _under_headings(evidence(shortlist).loc[shortlist.pinned_checks], shortlist)
-    return values.reset_index(names="Line")
+    return values.reset_index(names=tr("Line"))
 
 
 def decided_sheet(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd.DataFrame:
     """Give the `sheet` for reading: in the order of the `KINDS` of decision, with words in the place of ticks."""
     table = sheet(meeting, shortlist, facts)
-    table["Decision"] = [kind_of(decision, meeting.stages) or "undecided" for decision in meeting.decisions]
-    table["Chance"] = (100 * table["Chance"]).round().astype("Int64")
-    table = table.rename(columns={"Chance": "Chance (%)"})
-    for heading in ("Parent", "On the list"):
-        table[heading] = table[heading].map({True: "yes", False: ""})
+    table[tr("Decision")] = [kind_of(decision, meeting.stages) or "undecided" for decision in meeting.decisions]
+    table[tr("Chance")] = (100 * table[tr("Chance")]).round().astype("Int64")
+    table = table.rename(columns={tr("Chance"): tr("Chance (%)")})
+    for heading in (tr("Parent"), tr("On the list")):
+        table[heading] = table[heading].map({True: tr("yes"), False: ""})
     order = {kind: position for position, kind in enumerate([*KINDS, "undecided"])}
-    return table.sort_values("Decision", key=lambda kinds: kinds.map(order), kind="stable", ignore_index=True)
+    table = table.sort_values(tr("Decision"), key=lambda kinds: kinds.map(order), kind="stable", ignore_index=True)
+    table[tr("Decision")] = table[tr("Decision")].map(code_word)
+    table[tr("Stage")] = table[tr("Stage")].map(stage_word)
+    return table
 
 
 def entry_list(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd.DataFrame:
@@ -146,18 +160,18 @@ def history(record: Record) -> pd.DataFrame:
             changes = [Message("meeting.recorded", tally=tally(meeting))]
         else:
             changes = _amendments(before, meeting)
-        rows += [(f"{revision.date:%d %b %Y, %H:%M}", revision.who, change.worded("page")) for change in changes]
+        rows += [(local_moment(revision.date), revision.who, change.worded("page")) for change in changes]
         before = meeting
-    return pd.DataFrame(rows, columns=["When", "Who", "What"])
+    return pd.DataFrame(rows, columns=[tr("When"), tr("Who"), tr("What")])
 
 
 def _amendments(before: Meeting, after: Meeting) -> list[Message]:
     """Word each difference between two states of one meeting."""
     texts = {
-        "title": (before.title, after.title),
-        "attendance": (before.attendees, after.attendees),
-        "general note": (before.note, after.note),
-        "list of stages": (", ".join(before.stages), ", ".join(after.stages)),
+        phrase("title"): (before.title, after.title),
+        phrase("attendance"): (before.attendees, after.attendees),
+        phrase("general note"): (before.note, after.note),
+        phrase("list of stages"): (", ".join(before.stages), ", ".join(after.stages)),
     }
     changes = [
         Message("meeting.text_amended", what=what, before=old) for what, (old, new) in texts.items() if old != new

@@ -8,6 +8,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.language import local_day, local_number
 from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.pedigree import parents_of
+from gs_core.features.advancement import stage_word
 from gs_core.features.clones import origin_of
 from gs_core.features.common.table_words import code_word
 from gs_core.features.data import gene_calls
@@ -214,6 +215,7 @@ class Card:
         decisions = self.sources.decisions
         own = decisions.loc[decisions["line"] == self.line, list(DECISION_HEADINGS)]
         own = own.assign(date=own["date"].map(local_day), decision=own["decision"].map(code_word))
+        own = own.assign(from_stage=own["from_stage"].map(stage_word), to_stage=own["to_stage"].map(stage_word))
         headings = {name: tr(heading) for name, heading in DECISION_HEADINGS.items()}
         return own.iloc[::-1].rename(columns=headings).reset_index(drop=True)
 

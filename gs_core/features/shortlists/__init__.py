@@ -31,6 +31,7 @@ from gs_core.features.shortlists.editing import (
     with_weight,
     without_overrides,
 )
+from gs_core.features.shortlists.format_1_words import with_recognised_words
 from gs_core.features.shortlists.from_field_list import PickedPlants, can_take_field_list, with_field_list
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.library import Library, Run
@@ -40,7 +41,9 @@ from gs_core.features.shortlists.realised import realised_gains
 from gs_core.features.shortlists.result import VALUE, ShortlistResult, heading_of_trait
 from gs_core.features.shortlists.run import make_shortlist
 from gs_core.features.shortlists.spec import MAX_PLACES, Column, Requirement, ShortlistSpec
+from gs_core.features.shortlists.stored_words import with_run_titles
 from gs_core.features.shortlists.tables import (
+    UNIT_HEADINGS,
     checks_in_words,
     correlation_table,
     entries_named,
@@ -57,6 +60,7 @@ from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 __all__ = [
     "MAX_PLACES",
     "METHODS",
+    "UNIT_HEADINGS",
     "VALUE",
     "Aim",
     "Bounds",
@@ -118,6 +122,8 @@ __all__ = [
     "with_overrides",
     "with_present_plants",
     "with_quotas",
+    "with_recognised_words",
+    "with_run_titles",
     "with_target",
     "with_weight",
     "without_overrides",

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.data import AVAILABLE, TrialSet, is_in_set, line_statuses
 from gs_core.features.families import SEASON_COLUMNS, FamiliesResult, with_seasons
@@ -116,10 +116,13 @@ def candidate_choices(spec: ShortlistSpec, library: Library) -> dict[str, tuple[
     if not ranks_lines(first, library):
         if _seasons(first, library) is None:
             return {}
-        return {"The latest season": ("existing", ""), "All seasons": ("all", "")}
-    choices: dict[str, tuple[Candidates, str]] = {"Lines that still exist": ("existing", ""), "All lines": ("all", "")}
+        return {tr("The latest season"): ("existing", ""), tr("All seasons"): ("all", "")}
+    choices: dict[str, tuple[Candidates, str]] = {
+        tr("Lines that still exist"): ("existing", ""),
+        tr("All lines"): ("all", ""),
+    }
     for name in filter(None, [*library.facts.trial_sets, spec.trial_set]):
-        choices[f"Entries of {name}"] = ("trial set", name)
+        choices[tr("Entries of {name}", name=name)] = ("trial set", name)
     return choices
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.pedigree import parents_of, progeny_of
 from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values
 from gs_core.features.shortlists.library import Library
@@ -38,16 +38,16 @@ def predictions_of(entry: str, shortlist: ShortlistResult, pool: Pool) -> pd.Dat
     percentiles = 100 * (candidates < values).sum() / candidates.count()
     checks = shortlist.checks[shortlist.checks["chosen"]]
     columns = {
-        "Value": values,
-        "95% from": values - margins,
-        "to": values + margins,
-        "Over the checks": values - checks[VALUE + traits].mean().set_axis(traits),
-        "Reliability": pool.reliabilities.loc[entry],
-        "Above this % of candidates": percentiles.round().where(values.notna()),
-        "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
+        tr("Value"): values,
+        tr("95% from"): values - margins,
+        tr("to"): values + margins,
+        tr("Over the checks"): values - checks[VALUE + traits].mean().set_axis(traits),
+        tr("Reliability"): pool.reliabilities.loc[entry],
+        tr("Above this % of candidates"): percentiles.round().where(values.notna()),
+        tr("Adjusted mean of its records"): pool.adjusted.reindex([entry]).iloc[0],
     }
     table = pd.DataFrame(columns, index=traits).rename(index=shortlist.summary.heading_of)
-    return table.rename_axis("Trait").reset_index()
+    return table.rename_axis(tr("Trait")).reset_index()
 
 
 def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.DataFrame]:
@@ -59,10 +59,10 @@ def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.Dat
         as_variety = values_of(replace(column, breeding_values=False), library).table
         as_parent = values_of(replace(column, breeding_values=True), library).table
         both = {
-            GENETIC_VALUE: as_variety["value"],
-            "Reliability": as_variety["reliability"],
-            BREEDING_VALUE: as_parent["value"],
-            "Reliability as a parent": as_parent["reliability"],
+            tr(GENETIC_VALUE): as_variety["value"],
+            tr("Reliability"): as_variety["reliability"],
+            tr(BREEDING_VALUE): as_parent["value"],
+            tr("Reliability as a parent"): as_parent["reliability"],
         }
         tables[column.trait] = pd.DataFrame(both)
     return tables
@@ -71,7 +71,7 @@ def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.Dat
 def both_values_of(entry: str, columns: Sequence[Column], library: Library) -> pd.DataFrame:
     """Give one entry's row of `both_values` for each trait. The table is empty if no trait has both values."""
     by_trait = {trait: table.reindex([entry]).iloc[0] for trait, table in both_values(columns, library).items()}
-    return pd.DataFrame(by_trait).T.rename_axis("Trait").reset_index()
+    return pd.DataFrame(by_trait).T.rename_axis(tr("Trait")).reset_index()
 
 
 def relatives_of(entry: str, pool: Pool, pedigree: pd.DataFrame | None) -> pd.DataFrame:

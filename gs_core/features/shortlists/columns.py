@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.traits import MORE, Target
 from gs_core.features.families import FamiliesResult, PlantFile, PlantFiles, SelectorResult
 from gs_core.features.prediction import PredictionResult
@@ -13,13 +13,13 @@ from gs_core.features.scoring import ScoringResult
 from gs_core.features.shortlists.library import SOURCES, Library, Run
 from gs_core.features.shortlists.spec import Column, ShortlistSpec
 from gs_core.features.trials import TrialsResult
-from gs_core.methods.catalogue import title_of
+from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.selection.plants.selector import METHODS
 from gs_core.methods.trials import blupi
 
 PROBABILITY = "probability of selection"
-GENETIC_VALUE = "Genetic value"
-BREEDING_VALUE = "Breeding value"
+GENETIC_VALUE = phrase("Genetic value")
+BREEDING_VALUE = phrase("Breeding value")
 
 
 def offers_columns(kind: str) -> bool:
@@ -38,7 +38,8 @@ def models_of(run: Run) -> dict[str, Message]:
     result = run.result
     match result:
         case PredictionResult() | ScoringResult():
-            return {fit.model: Message("source.model", title=title_of(fit.model)) for fit in result.summary.fits}
+            keys = {fit.model: ModelKey.from_label(fit.model) for fit in result.summary.fits}
+            return {model: Message("source.model", title=key.name_message) for model, key in keys.items()}
         case TrialsResult():
             return {"": Message("source.trials")}
         case FamiliesResult():
@@ -136,16 +137,16 @@ def offered_traits(source: Column, library: Library) -> list[str]:
         return list(traits)
     with_breeding_values = traits_with_breeding_values(run, source.model)
     if not with_breeding_values:
-        raise InputError(Message("shortlist.no_breeding_values", run=run.title))
+        raise InputError(Message("shortlist.no_breeding_values", run=library.shown_title(run.id, run.title)))
     return [trait for trait in traits if trait in with_breeding_values]
 
 
 def proposed_name(taken: Collection[str]) -> str:
     """Name a project's next shortlist by its number, passing over names that are taken."""
     number = len(taken) + 1
-    while f"Shortlist {number}" in taken:
+    while tr("Shortlist {number}", number=number) in taken:
         number += 1
-    return f"Shortlist {number}"
+    return tr("Shortlist {number}", number=number)
 
 
 def from_another_run(spec: ShortlistSpec, source: Column, library: Library) -> ShortlistSpec:
@@ -155,7 +156,7 @@ def from_another_run(spec: ShortlistSpec, source: Column, library: Library) -> S
     environments = ["", *environments_of(run, source.model)]
     available = [column for column in spec.columns if column.trait in traits and column.environment in environments]
     if not available:
-        raise InputError(Message("shortlist.no_shared_trait", run=run.title))
+        raise InputError(Message("shortlist.no_shared_trait", run=library.shown_title(run.id, run.title)))
     has_breeding_values = bool(traits_with_breeding_values(run, source.model))
 
     def moved(column: Column) -> Column:

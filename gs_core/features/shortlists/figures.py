@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import phrase, tr
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.style import BLUE, GREY, ORANGE, VERMILION, new_figure, plain, scatter_type
 from gs_core.features.common.wording import worded_table
@@ -11,10 +12,10 @@ from gs_core.features.shortlists.result import VALUE, ShortlistResult
 # Names the index where an axis is named by a trait's label. No trait has an empty label.
 INDEX = ""
 GROUP_MARKERS = {
-    "Not candidates": {"color": GREY, "size": 4, "opacity": 0.3, "symbol": "x-thin-open"},
-    "Left out": {"color": GREY, "size": 5, "opacity": 0.45},
-    "Checks and parents": {"color": ORANGE, "size": 8, "symbol": "diamond"},
-    "Shortlist": {"color": BLUE, "size": 8},
+    phrase("Not candidates"): {"color": GREY, "size": 4, "opacity": 0.3, "symbol": "x-thin-open"},
+    phrase("Left out"): {"color": GREY, "size": 5, "opacity": 0.45},
+    phrase("Checks and parents"): {"color": ORANGE, "size": 8, "symbol": "diamond"},
+    phrase("Shortlist"): {"color": BLUE, "size": 8},
 }
 LIMIT_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
 OPTIMUM_LINE = {"color": BLUE, "dash": "dot", "width": 1.5}
@@ -38,12 +39,13 @@ def trait_against_trait(shortlist: ShortlistResult, x: str, y: str, max_points: 
 
     With `max_points`, a random sample stands for any larger group.
     """
-    figure = new_figure(shortlist.summary.heading_of(x) or "Index", shortlist.summary.heading_of(y) or "Index", 460)
+    across, up = (shortlist.summary.heading_of(axis) or tr("Index") for axis in (x, y))
+    figure = new_figure(across, up, 460)
     scatter = go.Scatter if max_points else scatter_type(len(shortlist.entries))
     for group, rows in groups_of(shortlist).items():
-        name = group
+        name = tr(group)
         if max_points and len(rows) > max_points:
-            name = f"{group} ({max_points:,} of {len(rows):,})"
+            name = tr("{group} ({shown:,} of {total:,})", group=name, shown=max_points, total=len(rows))
             rows = rows.sample(max_points, random_state=0)
         reasons = worded_table(rows[["reason"]], "page")["reason"]
         hover = zip(rows["entry"].tolist(), reasons.tolist(), strict=True)
@@ -81,28 +83,29 @@ def _lines_on(axis: str, shortlist: ShortlistResult) -> list[tuple[float, dict]]
 def expected_changes(shortlist: ShortlistResult) -> go.Figure:
     """Draw a bar for each trait's expected change, coloured by whether the list is better for it than the rest."""
     gains = shortlist.gains
-    figure = new_figure("Expected change, in standard deviations of the candidates", "", 110 + 34 * len(gains))
+    figure = new_figure(tr("Expected change, in standard deviations of the candidates"), "", 110 + 34 * len(gains))
     improves = (gains["change"] < 0) == gains["lower_is_better"]
     if "progress" in gains:
         improves = gains["progress"] >= 0
+    titles = gains["trait"].map(shortlist.summary.spec.title_of).map(plain)
     has_weight = gains["trait"].isin(shortlist.summary.weighted)
     kinds = {
-        "As wanted": (BLUE, has_weight & improves),
-        "The wrong way": (VERMILION, has_weight & ~improves),
-        "No weight": (GREY, ~has_weight),
+        tr("As wanted"): (BLUE, has_weight & improves),
+        tr("The wrong way"): (VERMILION, has_weight & ~improves),
+        tr("No weight"): (GREY, ~has_weight),
     }
     for name, (colour, members) in kinds.items():
         rows = gains[members]
         figure.add_bar(
             x=rows["in_sd"],
-            y=rows["trait"].map(plain),
+            y=titles[members],
             name=name,
             orientation="h",
             marker_color=colour,
             customdata=rows["change"],
-            hovertemplate="%{customdata:+.4g} in the trait's unit<extra></extra>",
+            hovertemplate=tr("{change} in the trait's unit", change="%{customdata:+.4g}") + "<extra></extra>",
         )
-    figure.update_yaxes(type="category", categoryorder="array", categoryarray=gains["trait"].map(plain)[::-1])
+    figure.update_yaxes(type="category", categoryorder="array", categoryarray=titles[::-1])
     return figure.update_xaxes(zeroline=True).update_layout(barmode="overlay", showlegend=True)
 
 
@@ -113,10 +116,11 @@ def predicted_against_realised(pairs: pd.DataFrame, trait: str) -> go.Figure:
     """
     pairs = pairs[pairs["trait"] == trait]
     pairs = pairs[pairs["against"] == pairs["against"].iloc[0]]
-    figure = new_figure(f"{trait}, as predicted", f"{trait}, in the new records")
+    figure = new_figure(tr("{trait}, as predicted", trait=trait), tr("{trait}, in the new records", trait=trait))
+    values = tr("predicted {x}<br>observed {y}", x="%{x:.5g}", y="%{y:.5g}")
     for name, colour, rows in (
-        ("Others", GREY, pairs[~pairs["selected"]]),
-        ("Shortlist", BLUE, pairs[pairs["selected"]]),
+        (tr("Others"), GREY, pairs[~pairs["selected"]]),
+        (tr("Shortlist"), BLUE, pairs[pairs["selected"]]),
     ):
         trace = scatter_type(len(pairs))(
             x=rows["predicted"],
@@ -125,7 +129,7 @@ def predicted_against_realised(pairs: pd.DataFrame, trait: str) -> go.Figure:
             mode="markers",
             marker_color=colour,
             customdata=rows["entry"].map(plain),
-            hovertemplate="%{customdata}<br>predicted %{x:.5g}<br>observed %{y:.5g}<extra></extra>",
+            hovertemplate="%{customdata}<br>" + values + "<extra></extra>",
         )
         figure.add_trace(trace)
     return figure

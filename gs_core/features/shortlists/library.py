@@ -45,6 +45,7 @@ class Library:
     """A project's runs by ID, its files, a reader of data, its drafts, the user's facts, and its latest `data`.
 
     `keep` stores, as a draft, what a shortlist has worked out from genotypes. Without it, nothing is written.
+    `shown_title` gives a run's title in the reader's language, from its ID and the title that is stored.
     """
 
     run: Callable[[str], Run]
@@ -54,6 +55,7 @@ class Library:
     facts: Facts
     data: DataSpec | None
     keep: Callable[[str, object], None] | None = None
+    shown_title: Callable[[str, str], str] = lambda run_id, title: title
 
     def training_run(self, run: Run) -> Run:
         """Give the run whose records stand behind a run's values. For scores it is the run that trained the model."""

@@ -10,7 +10,7 @@ from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, k
 from gs_core.features.shortlists.library import Library, Run
 from gs_core.features.shortlists.prediction_methods import REML, prediction_in_words
 from gs_core.features.shortlists.spec import Column, ShortlistSpec
-from gs_core.features.trials import TrialsResult
+from gs_core.features.trials import COVARIATE, FORMULA, TrialsResult
 from gs_core.methods.selection.plants.selector import METHODS
 from gs_core.methods.selection.plants.selector import Method as SelectorMethod
 from gs_core.methods.selection.shortlist.pool import Pool
@@ -90,9 +90,8 @@ def _run_in_words(run: Run, model: str, traits: list[str], library: Library) -> 
     match result:
         case SelectorResult():
             trait_version, method = model.split()
-            selector = Message(
-                "source.selector", method=METHODS[cast(SelectorMethod, method)].lower(), version=trait_version
-            )
+            title = Message("methods.in_small_letters", title=METHODS[cast(SelectorMethod, method)])
+            selector = Message("source.selector", method=title, version=trait_version)
             return Message(
                 "methods.selector",
                 version=version,
@@ -102,7 +101,7 @@ def _run_in_words(run: Run, model: str, traits: list[str], library: Library) -> 
             )
         case FamiliesResult():
             families = Message(
-                "methods.families", traits=traits, version=version, reml=REML, formula=result.summary.model
+                "methods.families", traits=traits, version=version, reml=REML, formula=_formula(result.summary.model)
             )
             if not model:
                 return families
@@ -135,3 +134,18 @@ def _trials_in_words(result: TrialsResult, traits: list[str]) -> list[Message]:
         )
         for (n_trials, adjustment), names in traits_by_fit.items()
     ]
+
+
+def _formula(model: str) -> Message | str:
+    """Give a fit's fixed and random terms in the form that each reader gets in their language."""
+    parts = FORMULA.fullmatch(model)
+    if parts is None:
+        return model
+    fixed, random = ([_term(term) for term in terms.split(" + ")] for terms in parts.groups())
+    return Message("methods.formula", fixed=fixed, random=random)
+
+
+def _term(term: str) -> Message:
+    if term.endswith(COVARIATE):
+        return Message("methods.covariate", trait=term.removesuffix(COVARIATE))
+    return Message("methods.term", term=term)

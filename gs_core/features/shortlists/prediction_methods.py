@@ -5,7 +5,8 @@ from gs_core.features.data import MarkerRules
 from gs_core.features.prediction import PredictionResult, Validation
 from gs_core.features.shortlists.columns import traits_with_breeding_values
 from gs_core.features.shortlists.library import Run
-from gs_core.methods.catalogue import CATALOGUE, DEFAULT, settings_in_words
+from gs_core.methods.catalogue import CATALOGUE, DEFAULT
+from gs_core.methods.catalogue.settings import CHOICE_WORDS, Settings
 from gs_core.methods.mixed.series.cells import LOCATION, YEAR
 from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL
 from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, LINE_EFFECT, PEDIGREE
@@ -23,9 +24,9 @@ TERMS = {
     GAUSSIAN: Message("methods.gaussian_kernel"),
     PEDIGREE: Message("methods.pedigree"),
     LINE_EFFECT: Message("methods.own_effect"),
-    YEAR: YEAR,
-    LOCATION: LOCATION,
-    LINE_BY_TRIAL: LINE_BY_TRIAL,
+    YEAR: Message("methods.term", term=YEAR),
+    LOCATION: Message("methods.term", term=LOCATION),
+    LINE_BY_TRIAL: Message("methods.term", term=LINE_BY_TRIAL),
 }
 
 
@@ -55,7 +56,7 @@ def prediction_in_words(run: Run, model: str, traits: list[str]) -> Message:
             values=Message("methods.additive_values") if is_additive else Message("methods.genetic_values"),
             version=summary.versions["winnow"],
             model=entry.title,
-            reference=[entry.paper, *settings_in_words(model, fits[0].settings)],
+            reference=[entry.paper, *_settings(model, fits[0].settings)],
             sizes=sizes,
         )
     ]
@@ -80,6 +81,18 @@ def prediction_in_words(run: Run, model: str, traits: list[str]) -> Message:
     if summary.spec.validation:
         sentences += _validation(summary.spec.validation, summary.spec.seed)
     return Message("shortlist.sentences", sentences=sentences)
+
+
+def _settings(model: str, values: Settings) -> list[Message]:
+    """Give each of a model's settings as its label and its value, in the catalogue's order."""
+    worded = []
+    for setting in CATALOGUE[model].settings:
+        value = values.get(setting.name)
+        if isinstance(value, str):
+            worded.append(Message("methods.chosen_setting", label=setting.label, choice=CHOICE_WORDS[value]))
+        elif value is not None:
+            worded.append(Message("methods.numeric_setting", label=setting.label, value=value))
+    return worded
 
 
 def _marker_filters(counts: dict[str, int], rules: MarkerRules, *, is_combined: bool) -> list[Message]:

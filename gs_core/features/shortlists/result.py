@@ -5,7 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, tr
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.domain.plain import content_key
 from gs_core.features.common.result import Columns, Result, Summary
@@ -22,9 +22,10 @@ VALUE = "value of "
 ERROR = "standard error of "
 
 
-def heading_of_trait(trait: str, deviations: tuple[str, ...]) -> str:
-    """Give a column's label, marked if it is among the columns that hold deviations."""
-    return f"{trait} (deviation)" if trait in deviations else trait
+def heading_of_trait(trait: str, spec: ShortlistSpec, deviations: tuple[str, ...]) -> str:
+    """Give a column's title, marked if it is among the columns that hold deviations."""
+    title = spec.title_of(trait)
+    return tr("{trait} (deviation)", trait=title) if trait in deviations else title
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,7 @@ class ShortlistSummary(Summary):
 
     def heading_of(self, trait: str) -> str:
         """Give the words that stand for a column in tables and plots."""
-        return heading_of_trait(trait, self.deviations)
+        return heading_of_trait(trait, self.spec, self.deviations)
 
     @property
     def size_in_words(self) -> Message:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.language import ENGLISH, read_by
 from gs_core.domain.messages import Message
 from gs_core.features.shortlists.accuracy import accuracy_in_words, cautions
 from gs_core.features.shortlists.candidates import candidates_in_words, gone_notes, scope_in_words
@@ -18,6 +19,7 @@ from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import Rules, heading_of
 
 
+@read_by(ENGLISH)
 def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> ShortlistResult:
     """Select from the pool that `gather` made of the spec, by the spec's rules and the project's targets."""
     rules = applied_rules(spec, library)

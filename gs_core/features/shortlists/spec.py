@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import AS_BREEDING_VALUE, Message, tr, trait_word
 from gs_core.features.families import PlantFile
 from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
@@ -37,7 +37,7 @@ class Column:
         if environment:
             label = f"{trait} in {environment}"
         elif self.breeding_values:
-            label = f"{trait} (breeding value)"
+            label = trait + AS_BREEDING_VALUE
         return replace(self, label=label, trait=trait, environment=environment)
 
 
@@ -91,6 +91,15 @@ class ShortlistSpec:
     def labels(self) -> list[str]:
         """The columns' labels, by which the rules name the traits."""
         return [column.label for column in self.columns]
+
+    def title_of(self, label: str) -> str:
+        """Translate the words that Winnow has put into a column's label. The label itself is a key, and is stored."""
+        for column in self.columns:
+            usual = column.of_trait(column.trait, column.environment).label
+            if column.label == label and column.environment and label.startswith(usual):
+                title = tr("{trait} in {environment}", trait=column.trait, environment=column.environment)
+                return title + label.removeprefix(usual)
+        return trait_word(label)
 
     @property
     def is_for_parents(self) -> bool:

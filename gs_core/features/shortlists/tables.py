@@ -2,28 +2,43 @@
 
 import pandas as pd
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.common.table_words import with_code_words
 from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.result import VALUE, ShortlistResult
 
 GAIN_HEADINGS = {
-    "trait": "Trait",
-    "candidates": "All candidates",
-    "selected": "Shortlist",
-    "change": "Expected change",
-    "per_cent": "In %",
-    "in_sd": "In SD",
-    "checks": "Checks",
-    "over_checks": "Over the checks",
-    "per_cent_of_checks": "% of the checks",
-    "optimum": "Optimum",
-    "distance_of_candidates": "Candidates' distance",
-    "distance_of_selected": "List's distance",
+    "trait": phrase("Trait"),
+    "candidates": phrase("All candidates"),
+    "selected": phrase("Shortlist"),
+    "change": phrase("Expected change"),
+    "per_cent": phrase("In %"),
+    "in_sd": phrase("In SD"),
+    "checks": phrase("Checks"),
+    "over_checks": phrase("Over the checks"),
+    "per_cent_of_checks": phrase("% of the checks"),
+    "optimum": phrase("Optimum"),
+    "distance_of_candidates": phrase("Candidates' distance"),
+    "distance_of_selected": phrase("List's distance"),
 }
 # The columns that stand before the traits, and those that follow them.
 LEADING = ["rank", "entry", "family", "row", "column", "status", "last_year", "selected", "index"]
 TRAILING = ["reliability", "chance", "reason"]
+ENTRY_HEADINGS = {
+    "rank": phrase("Rank"),
+    "family": phrase("Family"),
+    "row": phrase("Row"),
+    "column": phrase("Column"),
+    "status": phrase("Status"),
+    "last_year": phrase("Last grown"),
+    "selected": phrase("Selected"),
+    "index": phrase("Index"),
+    "reliability": phrase("Reliability"),
+    "chance": phrase("Chance"),
+    "reason": phrase("Why"),
+}
+UNIT_HEADINGS = {"line": phrase("Line"), "family": phrase("Family"), "plant": phrase("Plant")}
 
 
 def entry_table(shortlist: ShortlistResult, *, selected_only: bool) -> pd.DataFrame:
@@ -58,12 +73,14 @@ def _under_headings(rows: pd.DataFrame, shortlist: ShortlistResult, *, with_sele
         columns.remove("selected")
     columns = [name for name in columns if name in entries and not _is_blank(entries[name])]
 
-    headings = {name: name.capitalize() for name in (*LEADING, *TRAILING)}
-    headings |= {"entry": summary.unit.capitalize(), "last_year": "Last grown", "reason": "Why"}
+    headings = {name: tr(heading) for name, heading in ENTRY_HEADINGS.items()}
+    headings["entry"] = tr(UNIT_HEADINGS[summary.unit])
     taken = {headings[name].casefold() for name in columns if name in headings}
     for trait in summary.traits:
-        headings[VALUE + trait] = f"{trait} (trait)" if trait.casefold() in taken else summary.heading_of(trait)
-    return worded_table(rows[columns], "page").rename(columns=headings)
+        headings[VALUE + trait] = (
+            tr("{trait} (trait)", trait=trait) if trait.casefold() in taken else summary.heading_of(trait)
+        )
+    return with_code_words(worded_table(rows[columns], "page")).rename(columns=headings)
 
 
 def _is_blank(column: pd.Series) -> bool:
@@ -88,7 +105,8 @@ def forced_entries(shortlist: ShortlistResult) -> pd.DataFrame:
 def gain_table(shortlist: ShortlistResult) -> pd.DataFrame:
     """Give each trait's means and gains, without the columns that are blank for all traits."""
     gains = shortlist.gains.reindex(columns=list(GAIN_HEADINGS)).dropna(axis=1, how="all")
-    return gains.assign(trait=gains["trait"].map(shortlist.summary.heading_of)).rename(columns=GAIN_HEADINGS)
+    gains["trait"] = gains["trait"].map(shortlist.summary.heading_of)
+    return gains.rename(columns=lambda name: tr(GAIN_HEADINGS[name]))
 
 
 def checks_in_words(shortlist: ShortlistResult) -> Message | None:
@@ -112,6 +130,6 @@ def correlation_table(shortlist: ShortlistResult) -> pd.DataFrame | None:
     """Give the genetic correlations with the traits' labels as headings, or None if none were estimated."""
     if shortlist.genetic_correlations is None:
         return None
-    return shortlist.genetic_correlations.rename(
-        columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)
-    )
+    title_of = shortlist.summary.spec.title_of
+    table = shortlist.genetic_correlations.assign(trait=shortlist.genetic_correlations["trait"].map(title_of))
+    return table.rename(columns=lambda name: "" if name == "trait" else title_of(name.removeprefix(VALUE)))

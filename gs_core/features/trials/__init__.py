@@ -16,7 +16,7 @@ from gs_core.features.trials.spec import (
     propose_trait,
     unit_conversion,
 )
-from gs_core.features.trials.term_words import formula_in_words, term_word
+from gs_core.features.trials.term_words import COVARIATE, FORMULA, formula_in_words, term_word
 from gs_core.features.trials.typed_result import TypedSummary
 from gs_core.features.trials.typed_run import fit_typed
 from gs_core.features.trials.typed_spec import TypedSpec
@@ -30,6 +30,8 @@ ANALYSES = (Analysis("trials", TrialsSpec, TrialsResult, trials_cost, run_trials
 __all__ = [
     "ANALYSES",
     "CONVERSIONS",
+    "COVARIATE",
+    "FORMULA",
     "OVER_CHECKS",
     "PER_PLOT",
     "SET_ASIDE_COLUMNS",

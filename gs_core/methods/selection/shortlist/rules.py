@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.domain.traits import Target
 
 Method = Literal["weights", "smith-hazel", "restricted", "desired-gains", "eigen"]
 METHODS: dict[Method, str] = {
-    "weights": "Weighted sum",
-    "smith-hazel": "Smith-Hazel index",
-    "restricted": "Restricted index",
-    "desired-gains": "Desired gains",
-    "eigen": "Proportional-gains eigen index",
+    "weights": phrase("Weighted sum"),
+    "smith-hazel": phrase("Smith-Hazel index"),
+    "restricted": phrase("Restricted index"),
+    "desired-gains": phrase("Desired gains"),
+    "eigen": phrase("Proportional-gains eigen index"),
 }
 # The methods that read a trait's weight as its desired gain, and those that can hold a trait unchanged.
 BY_GAINS = ("desired-gains", "eigen")
@@ -171,7 +171,7 @@ class Rules:
 
     def in_words(self) -> dict[str, Message]:
         """Word the index and every rule that has an effect, each under its heading. Overrides are not included."""
-        words = {"Index": Message("rule.index", title=METHODS[self.method])}
+        words = {phrase("Index"): Message("rule.index", title=METHODS[self.method])}
         return words | {heading_of(name): rule for name, rule in self.by_name().items()}
 
     def by_name(self) -> dict[Message, Message]:
@@ -221,6 +221,6 @@ class Rules:
 
 
 def heading_of(name: Message) -> str:
-    """Turn a rule's name into the heading of its row in a table."""
-    words = name.worded("page")
+    """Turn a rule's name into the heading of its row in a table. It is a key and is stored, so it is English."""
+    words = str(name)
     return words[0].upper() + words[1:]
