@@ -106,7 +106,7 @@ def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
     columns: dict[str, Any] = {name: name for name in table}
     columns |= {name: config.NumberColumn(name, format=f"%{spec}") for name, spec in number_formats(table).items()}
     columns |= {
-        tr("Rank"): config.NumberColumn(tr("Rank"), pinned=True, width=55),
+        tr("Rank"): config.NumberColumn(tr("Rank"), pinned=True, width=68),
         tr("Line"): config.TextColumn(tr("Line"), pinned=True),
         tr("Stage"): config.SelectboxColumn(
             tr("Stage"), options=all_steps(meeting.stages), format_func=stage_word, required=True

@@ -2,6 +2,7 @@
 
 import html
 import io
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -50,15 +51,12 @@ def english_in(texts, locale):
 
 def texts_in_page(content):
     main = content.decode().partition("<main>")[2].partition("</main>")[0]
-    titles = re.findall(r'"(?:text|name|hovertemplate)":"([^"]*)"', html.unescape(main))
-    return [
-        *map(html.unescape, re.split("<[^>]*>", main)),
-        *(title.replace("\\u003c", "<").replace("\\u003e", ">") for title in titles),
-    ]
+    titles = re.findall(r'"(?:text|name|hovertemplate)":("[^"]*")', html.unescape(main))
+    return [*map(html.unescape, re.split("<[^>]*>", main)), *map(json.loads, titles)]
 
 
 def texts_in_workbook(content):
-    sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, header=None)
+    sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, header=None, engine="calamine")
     return [*sheets, *(cell for sheet in sheets.values() for cell in sheet.to_numpy().flat if isinstance(cell, str))]
 
 

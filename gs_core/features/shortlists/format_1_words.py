@@ -8,16 +8,50 @@ from gs_core.domain.catalogues import catalogue
 from gs_core.domain.messages import Message, verbatim
 from gs_core.features.shortlists.result import ShortlistResult
 
-# The messages that may stand for a reason or a rule. One that holds others comes before them.
-KINDS = {
-    "override": "despite by anonymous in out",
-    "source": "genetic_values breeding_values from_run families trials individuals",
-    "rule": "relative_limit held places gain_in_sd gain_in_units weight_per_sd weight_per_unit reliability",
-    "limit": "of_checks in_units least most",
-    "shortlist": "faults by_index too_low in_quota quota_reached cap_reached family_without_place lacks_allele "
-    "requirement no_call no_value no_reliability unreliable below above entry_type",
-}
-IDS = [*(f"{kind}.{name}" for kind, names in KINDS.items() for name in names.split()), "rule.decision", "rule.index"]
+# The messages that may stand for a reason or a rule, with blank arguments. One that holds others comes before them.
+BLANKS = (
+    Message("override.despite", override="", faults=""),
+    Message("override.by", direction="", actor="", reason=""),
+    Message("override.anonymous", direction="", reason=""),
+    Message("override.in"),
+    Message("override.out"),
+    Message("source.genetic_values", source=""),
+    Message("source.breeding_values", source=""),
+    Message("source.from_run", source="", title="", run=""),
+    Message("source.families"),
+    Message("source.trials"),
+    Message("source.individuals", sibs=""),
+    Message("rule.relative_limit", limit="", bounds=""),
+    Message("rule.held"),
+    Message("rule.places", count=""),
+    Message("rule.gain_in_sd", gain=""),
+    Message("rule.gain_in_units", gain=""),
+    Message("rule.weight_per_sd", weight=""),
+    Message("rule.weight_per_unit", weight=""),
+    Message("rule.reliability", reliability=""),
+    Message("limit.of_checks", levels=""),
+    Message("limit.in_units", levels=""),
+    Message("limit.least", level="", sign=""),
+    Message("limit.most", level="", sign=""),
+    Message("shortlist.faults", faults=""),
+    Message("shortlist.by_index"),
+    Message("shortlist.too_low"),
+    Message("shortlist.in_quota"),
+    Message("shortlist.quota_reached"),
+    Message("shortlist.cap_reached"),
+    Message("shortlist.family_without_place"),
+    Message("shortlist.lacks_allele", requirement=""),
+    Message("shortlist.requirement", count="", kind="", name=""),
+    Message("shortlist.no_call", marker=""),
+    Message("shortlist.no_value", trait=""),
+    Message("shortlist.no_reliability"),
+    Message("shortlist.unreliable", least=""),
+    Message("shortlist.below", trait="", least=""),
+    Message("shortlist.above", trait="", most=""),
+    Message("shortlist.entry_type", entry_type=""),
+    Message("rule.decision", direction="", reason=""),
+    Message("rule.index", title=""),
+)
 # The arguments that are messages themselves. All others are numbers, codes or the user's words.
 NESTED = ("bounds", "direction", "faults", "levels", "limit", "override", "requirement", "source")
 SEPARATORS = {"semicolons": "; ", "joined and": " and "}
@@ -38,11 +72,11 @@ def with_recognised_words(saved: ShortlistResult) -> ShortlistResult:
 
 def recognised(text: str) -> Message:
     """Find the message whose English is exactly this text. Failing that, the text is kept as it is."""
-    for id in IDS:
-        for template in catalogue("en")["", id]:
+    for blank in BLANKS:
+        for template in catalogue("en")["", blank.id]:
             arguments = _arguments(template, text)
-            if arguments is not None and str(Message(id, **arguments)) == text:
-                return Message(id, **arguments)
+            if arguments is not None and str(blank.replacing(**arguments)) == text:
+                return blank.replacing(**arguments)
     return verbatim(text)
 
 

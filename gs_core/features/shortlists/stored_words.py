@@ -15,14 +15,14 @@ RULE_NAMES = {
     "Family quota": Message("rule.family_quota"),
     "Least reliability": Message("rule.least_reliability"),
     "Size": Message("rule.size"),
-    'Cap of "(?P<family>.*)"': Message("rule.cap_of"),
-    'Quota of "(?P<family>.*)"': Message("rule.quota_of"),
-    "Decision on (?P<entry>.*)": Message("rule.decision_on"),
-    "Desired gain in (?P<trait>.*)": Message("rule.gain_in"),
-    "Limit on (?P<trait>.*)": Message("rule.limit_on"),
-    "Must carry (?P<name>.*)": Message("rule.must_carry"),
-    "Values of (?P<trait>.*)": Message("rule.values_of"),
-    "Weight of (?P<trait>.*)": Message("rule.weight_of"),
+    'Cap of "(?P<family>.*)"': Message("rule.cap_of", family=""),
+    'Quota of "(?P<family>.*)"': Message("rule.quota_of", family=""),
+    "Decision on (?P<entry>.*)": Message("rule.decision_on", entry=""),
+    "Desired gain in (?P<trait>.*)": Message("rule.gain_in", trait=""),
+    "Limit on (?P<trait>.*)": Message("rule.limit_on", trait=""),
+    "Must carry (?P<name>.*)": Message("rule.must_carry", name=""),
+    "Values of (?P<trait>.*)": Message("rule.values_of", trait=""),
+    "Weight of (?P<trait>.*)": Message("rule.weight_of", trait=""),
 }
 
 
