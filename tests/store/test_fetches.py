@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.domain.plain import from_json
 from gs_core.features.data import Exclusions, PhenotypeFile, changes_between, load_dataset
 from gs_core.features.fetching import BrapiResult
 from gs_core.features.prediction.spec import PredictionSpec
@@ -99,9 +101,7 @@ def test_a_stopped_job_shows_no_result_and_resumes_without_asking_again(project,
         run_queued(project)
         job = project.job(job.id)
         assert job.state == ("cancelled" if stop == "cancelled" else "failed")
-        assert "Study 2 of 3" in project.workspace.queue.text(
-            job, "log.txt"
-        ) and "Study 3" not in project.workspace.queue.text(job, "log.txt")
+        assert str(from_json(Message, job.stage)) == "Study 2 of 3"
         assert 0 < job.progress < 1 and project.runs("brapi") == []
         assert files_with(TOKEN, project.workspace.database.root) == []
         answered = {request.target for request in mock.requests if "observations?studyDbId=12" not in request.target}
