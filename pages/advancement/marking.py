@@ -102,6 +102,7 @@ def open_meeting(project: Project, meeting: Meeting, evidence: ShortlistResult, 
 def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
     """Give the settings of the columns, leaving out any that is blank for all lines and cannot be edited."""
     config = st.column_config
+    steps = all_steps(meeting.stages)
     is_blank = (table.isna() | table.isin([""])).all()
     columns: dict[str, Any] = {name: name for name in table}
     columns |= {name: config.NumberColumn(name, format=f"%{spec}") for name, spec in number_formats(table).items()}
@@ -109,10 +110,10 @@ def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
         tr("Rank"): config.NumberColumn(tr("Rank"), pinned=True, width=68),
         tr("Line"): config.TextColumn(tr("Line"), pinned=True),
         tr("Stage"): config.SelectboxColumn(
-            tr("Stage"), options=all_steps(meeting.stages), format_func=stage_word, required=True
+            tr("Stage"), options=steps, format_func=lambda stage: stage_word(str(stage)), required=True
         ),
         tr("Decision"): config.SelectboxColumn(
-            tr("Decision"), options=["advance", "repeat", "drop"], format_func=code_word
+            tr("Decision"), options=["advance", "repeat", "drop"], format_func=lambda action: code_word(str(action))
         ),
         tr("Parent"): config.CheckboxColumn(tr("Parent")),
         tr("Chance"): config.NumberColumn(tr("Chance"), format="%.2f"),

@@ -28,6 +28,7 @@ GIVEN_WORDS = {
     "home": {"list", "trial"},
     "jobs": {"trial"},
     "markers": {"list"},
+    "shortlists": {"list"},
 }
 
 
@@ -49,7 +50,9 @@ def test_a_page_has_no_english_and_stores_nothing(project, route):
             for page in every_tab(route, locale="pt-BR", **query):
                 assert not page.error
                 texts.update(texts_on(page))
-    texts -= {entry.paper for entry in ENTRIES}
+    # Citations, and the note that the user gave to a shortlist's version.
+    for quoted in ["The first", *(entry.paper for entry in ENTRIES)]:
+        texts = {text.replace(quoted, "") for text in texts}
     assert stored_state(project) == before
     given = words_of_the_user(project).union(GIVEN_WORDS.get(route, ()))
     assert len(texts) > 5 and foreign_words(texts, "pt_BR", given) == {}
