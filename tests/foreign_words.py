@@ -49,6 +49,10 @@ def _under(fields, value, is_shown=False):
         yield value
 
 
+def figure_texts(figure):
+    return _under(FIGURE_FIELDS, figure)
+
+
 def texts_on(page):
     """Every text that an AppTest's page shows: labels, help, options, tables and figures. Not a job's log."""
     for element in page._tree:
@@ -58,7 +62,7 @@ def texts_on(page):
         fields = MessageToDict(proto)
         yield from _under(SHOWN_FIELDS, fields)
         if element.type == "plotly_chart":
-            yield from _under(FIGURE_FIELDS, json.loads(proto.spec))
+            yield from figure_texts(json.loads(proto.spec))
         if element.type == "dataframe":
             yield from _table_texts(element.value, json.loads(proto.columns or "{}"))
 

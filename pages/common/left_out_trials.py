@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.data import LONGEST_REASON, DataSpec, LeftOutTrial, leaving_out
 from gs_core.store.projects import Project
 from pages.common.display import when
@@ -63,7 +63,7 @@ def _leave_out_form(project: Project, data: DataSpec, trials: Sequence[str], tra
             tr("Trials to leave out"),
             trials,
             format_func=lambda trial: trial or tr(UNNAMED),
-            placeholder=tr("None"),
+            placeholder=tr_as("nothing chosen", "None"),
             help=explain("Left-out trials"),
             wrap=True,
             key=f"{key} trials",

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr, tr_count
+from gs_core.domain.messages import phrase, tr, tr_as, tr_count
 from gs_core.domain.plain import from_json
 from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import FileRef
@@ -94,7 +94,13 @@ def _choose_variant_sets(connection: Connection) -> list[str]:
         st.caption(tr("The server lists no genotypes."))
         return []
     label = phrase("Genotypes to fetch")
-    return st.multiselect(tr(label), sets, format_func=sets.__getitem__, placeholder=tr("None"), help=explain(label))
+    return st.multiselect(
+        tr(label),
+        sets,
+        format_func=sets.__getitem__,
+        placeholder=tr_as("nothing chosen", "None"),
+        help=explain(label),
+    )
 
 
 def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.table_words import code_word
 from gs_core.features.data import (
@@ -97,7 +97,7 @@ def _status_table(project: Project, data: DataSpec, lines: pd.DataFrame) -> None
             tr("Status"),
             sorted(set(lines["status"])),
             format_func=code_word,
-            placeholder=tr("All"),
+            placeholder=tr_as("lines or families", "All"),
             help=explain("Status"),
         )
     shown = lines[lines.index.str.contains(text, case=False, regex=False)]
@@ -122,7 +122,9 @@ def _status_table(project: Project, data: DataSpec, lines: pd.DataFrame) -> None
     label = (
         tr("Lines to mark") if len(shown) <= MOST_OPTIONS else tr("Lines to mark (search above for those not offered)")
     )
-    chosen = st.multiselect(label, options, placeholder=tr("None"), help=explain("Status"), key=key, wrap=True)
+    chosen = st.multiselect(
+        label, options, placeholder=tr_as("nothing chosen", "None"), help=explain("Status"), key=key, wrap=True
+    )
     with st.container(horizontal=True):
         for label, status in MARKS.items():
             st.button(tr(label), disabled=not chosen, on_click=partial(_mark, project, data, key, status))

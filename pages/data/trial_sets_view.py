@@ -5,7 +5,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
-from gs_core.domain.messages import Message, tr, tr_count
+from gs_core.domain.messages import Message, tr, tr_as, tr_count
 from gs_core.features.data import DataSpec, TrialSet, is_in_set
 from gs_core.store.projects import DataVersion, Project, checked_name
 from pages.common.facts import facts_of, state
@@ -65,5 +65,13 @@ def _names_choice(label: str, names: pd.Series, chosen: tuple[str, ...], key: st
     options = sorted({*names.unique(), *chosen} - {""}, key=natural_order)
     hint = explain("Trials to use")
     return tuple(
-        st.multiselect(label, options, chosen, placeholder=tr("None"), help=hint, wrap=True, key=f"{key} {label}")
+        st.multiselect(
+            label,
+            options,
+            chosen,
+            placeholder=tr_as("nothing chosen", "None"),
+            help=hint,
+            wrap=True,
+            key=f"{key} {label}",
+        )
     )

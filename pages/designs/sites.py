@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.plain import content_key
 from gs_core.features.designs import (
     LONGEST_NAME,
@@ -112,7 +112,7 @@ def _left_out(project: Project, spec: DesignSpec, number: int) -> None:
     st.multiselect(
         tr("Entries not to sow here"),
         narrowed(names, "left out search", left_out),
-        placeholder=tr("None"),
+        placeholder=tr_as("nothing chosen", "None"),
         **bound(project, f"site {number} left out", left_out, change),
     )
 

@@ -11,7 +11,7 @@ import streamlit as st
 
 from gs_core.domain.keys import natural_order
 from gs_core.domain.language import local_number
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
 from gs_core.features.common.table_words import column_word, in_readers_words
@@ -172,7 +172,9 @@ def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str
     rows = everything
     if "family" in labels_in_use(plants):
         families = sorted(rows["family"].unique().tolist(), key=natural_order)
-        chosen = st.multiselect(tr("Show families"), families, placeholder=tr("All"), key=f"{key} families")
+        chosen = st.multiselect(
+            tr("Show families"), families, placeholder=tr_as("lines or families", "All"), key=f"{key} families"
+        )
         if chosen:
             rows = rows[rows["family"].isin(chosen)]
     rows = rows.iloc[page_of(len(rows), ROWS_AT_ONCE, tr("Show these of the {total:,} plants", total=len(rows)))]

@@ -297,7 +297,7 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
     with st.container(horizontal=True):
         if len(quotas.sites) > 1:
             chosen = st.multiselect(
-                tr("Sites"), quotas.sites, sites, placeholder=tr("All"), key=f"{key} {quotas.sites}"
+                tr("Sites"), quotas.sites, sites, placeholder=tr("All sites"), key=f"{key} {quotas.sites}"
             )
             if chosen != sites:
                 choices = replace(choices, sites=tuple(chosen))

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.language import local_number
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.data import DataSpec, load_genotype_set
 from gs_core.features.imputation import (
     MOST_PARENTS,
@@ -83,7 +83,15 @@ def _names(label: str, names: pd.Index, earlier: tuple[str, ...], key: str, most
     options = narrowed(names, f"{key} search", chosen)
     about = explain(label)
     return tuple(
-        st.multiselect(tr(label), options, max_selections=most, placeholder=tr("None"), help=about, key=key, wrap=True)
+        st.multiselect(
+            tr(label),
+            options,
+            max_selections=most,
+            placeholder=tr_as("nothing chosen", "None"),
+            help=about,
+            key=key,
+            wrap=True,
+        )
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.messages import phrase, tr
+from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.trials import (
     CONVERSIONS,
@@ -51,7 +51,7 @@ def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: 
         tr("Covariates"),
         others,
         before.covariates,
-        placeholder=tr("None"),
+        placeholder=tr_as("nothing chosen", "None"),
         help=explain("Covariates"),
         key=f"{key} covariates",
     )

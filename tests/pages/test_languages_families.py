@@ -1,6 +1,9 @@
 """The demos and the files of plants, in each language."""
 
+import html
 import io
+import json
+import re
 
 import pandas as pd
 import pytest
@@ -10,14 +13,18 @@ from gs_core.features.common.spreadsheets import csv_bytes
 from gs_core.features.common.table_words import in_readers_words
 from gs_core.features.data import Source, load_dataset
 from gs_core.features.families import FamiliesResult, PlantFile, PlantFiles, run_families
+from gs_core.features.seasons import CheckChoice, SeasonsResult, checks_in_use
+from gs_core.features.seasons.report import Report, html_report, workbook
 from gs_core.methods.simulation.demos import DEMOS
 from gs_core.runtime.demos import open_demo, true_values
+from gs_core.store.clones import clone_tables
 from gs_core.store.projects import Workspace
 from gs_core.store.run_names import run_title
 from gs_core.store.staleness import spec_of
 from pages.common.local_numbers import with_local_numbers
-from tests.foreign_words import foreign_words, texts_on
+from tests.foreign_words import figure_texts, foreign_words, texts_on, words_in
 from tests.pages.driver import visit
+from tests.support import run_queued
 
 BRAZIL = reader_for("pt-BR")
 LOCALES = ("pt-BR", "es-AR", "es-MX")
@@ -100,3 +107,22 @@ def test_every_lesson_and_exercise_is_in_the_readers_language(locale):
         assert not page.exception
         texts.update(texts_on(page))
     assert len(texts) > 150 and foreign_words(texts, reader_for(locale).language) == {}
+
+
+@pytest.mark.parametrize("locale", LOCALES[:2])
+def test_the_report_and_the_workbook_of_the_seasons_have_no_english(locale, tmp_path):
+    project = demo_in(locale, "programme", tmp_path)
+    run_queued(project)
+    result = project.result(project.runs("seasons")[0], SeasonsResult)
+    with read_by(reader_for(locale)):
+        report = Report(result, "P", {}, checks_in_use(result, CheckChoice()), clone_tables(project, project.files))
+        page = re.sub("(?s)<(script|style)>.*?</(script|style)>", "", html_report(report).decode())
+        sheets = pd.read_excel(io.BytesIO(workbook(report)), sheet_name=None, engine="calamine")
+    figures = [json.loads(html.unescape(figure)) for figure in re.findall('data-figure="([^"]*)"', page)]
+    texts = [html.unescape(re.sub("<[^>]*>", " ", page)), *sheets, *figure_texts(figures)]
+    for sheet in sheets.values():
+        texts += [*sheet.columns, *{cell for cell in sheet.to_numpy().ravel() if isinstance(cell, str)}]
+    names = " ".join(
+        [*result.means["line"], *result.trials["trial"], *result.regions["region"], *result.lines["family"]]
+    )
+    assert len(sheets) > 15 and foreign_words(texts, reader_for(locale).language, words_in(f"{names} Founder")) == {}

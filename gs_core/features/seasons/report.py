@@ -148,7 +148,7 @@ def workbook(report: Report) -> bytes:
         sheets[name] = stacked.reset_index(tr("Of trait"))
     for name, table in {
         tr("Cohorts"): result.cohorts,
-        tr("Head to head with checks"): result.against_checks,
+        tr("Head to head with checks"): result.against_checks.rename(columns={"check": tr("Check")}),
         tr("Lines by year"): result.years,
         tr("Lines in each trial"): result.means,
     }.items():

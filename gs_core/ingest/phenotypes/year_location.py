@@ -12,7 +12,7 @@ from gs_core.ingest import names
 from gs_core.ingest.phenotypes.dated_names import DatedName, dated_names, is_place, stated_years
 from gs_core.ingest.tables.numbers import is_unknown
 from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT, Role, named
-from gs_core.ingest.tables.structure import holds_years, tells_trials_apart
+from gs_core.ingest.tables.structure import holds_years, tells_trials_apart, years_in
 
 # Besides a column, a year or a location may come from these.
 FROM_NAMES = "(names)"
@@ -158,7 +158,7 @@ def _years_in_names(rows: pd.DataFrame, *, stated: bool) -> pd.Series:
 
 def _years_in_column(cells: pd.Series, *, stated: bool) -> pd.Series:
     """Read years of four digits or two, or the count of the year, as in `1` or `Y2`."""
-    years = cells.str.extract(names.YEAR_VALUE)[0].astype(float)
+    years = years_in(cells)
     # Seasons that are merely numbered may all lie in one year.
     if years.notna().any() or (keyword(str(cells.name)) == "season" and not stated):
         return years

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.labels import keyword, spelling_key
+from gs_core.ingest import names
 from gs_core.ingest.names import LINE
 from gs_core.ingest.tables.numbers import is_missing, is_number
 
@@ -49,6 +50,12 @@ def holds_whole_numbers(cells: pd.Series) -> bool:
 def holds_entry_numbers(cells: pd.Series) -> bool:
     """Whether most distinct cells are whole numbers. A few may be a check's code, or the label of a summary."""
     return bool(levels_of(cells).str.fullmatch(WHOLE_NUMBER).mean() > 0.6)
+
+
+def years_in(cells: pd.Series) -> pd.Series:
+    """Read the year of four digits in each cell, also where a spreadsheet has marked its thousands, as in 2.027."""
+    unmarked = cells.str.replace("^([12])[., '\u00a0\u202f]([0-9]{3})$", r"\1\2", regex=True)
+    return unmarked.str.extract(names.YEAR_VALUE)[0].astype(float)
 
 
 def holds_years(cells: pd.Series) -> bool:

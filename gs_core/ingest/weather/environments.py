@@ -11,7 +11,7 @@ from gs_core.ingest.source import Source
 from gs_core.ingest.tables.numbers import is_unknown
 from gs_core.ingest.tables.roled_table import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.ingest.tables.roles import NO_TRAIT
-from gs_core.ingest.tables.structure import holds_numbers
+from gs_core.ingest.tables.structure import holds_numbers, years_in
 
 ENVIRONMENTS = Layout(
     {
@@ -74,7 +74,7 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
     days = (harvest - start).dt.days
     file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", Message("environments.harvest_out_of_season"))
     file.refuse(latitude.abs() > 90, "latitude", Message("environments.not_a_latitude"))
-    year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
+    year = years_in(file.labels("year")).fillna(harvest.fillna(start).dt.year)
     rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
     rows["longitude"] = file.numbers("longitude")
     rows = pd.concat([rows, *(_management(file, column).add_prefix(MANAGED) for column in file.rest)], axis=1)
