@@ -124,7 +124,7 @@ def project_row(project: Project) -> None:
     is_open = project.id == st.session_state.get("project")
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            with st.container(gap=None):
+            with st.container(gap=None, key=f"progress of {project.id}"):
                 st.text(project.name)
                 st.markdown(f"{badges(now)} :small[{_created(project)}]")
             if st.button(
