@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 from benchmarks.clicks import closed_tabs, cold_page
 from benchmarks.common import conclude
 from gs_core.store.projects import Workspace
-from pages.common.display import file_stem
+from pages.common.downloads import file_stem
 from pages.common.routes import ROUTES
 from tests.browser.axe import add_axe, serious_findings
 from tests.browser.steps import click, go, settle

@@ -13,6 +13,8 @@ from typing import SupportsFloat
 
 # By the name of its catalogue in `gs_core/translations`, what each language calls itself.
 LANGUAGES = {"en": "English", "pt_BR": "Português", "es": "Español"}
+# By locale, what a visitor may choose. Spanish is written with either decimal mark.
+CHOICES = {"en": "English", "pt_BR": "Português", "es": "Español (0,5)", "es_419": "Español (0.5)"}
 
 
 @dataclass(frozen=True)
@@ -36,24 +38,22 @@ _find_visitor: Callable[[], Reader] = Reader
 
 
 @lru_cache(maxsize=100)
-def reader_for(browser_tag: str, language: str = "") -> Reader:
-    """Give the reader whose browser has this tag, such as `es-MX`, and who may have chosen a `language`.
+def reader_for(browser_tag: str, chosen: str = "") -> Reader:
+    """Give the reader who has `chosen` one of the `CHOICES`, or else whose browser has this tag, such as `es-MX`.
 
-    The browser's country counts where its language is the one read: Mexico writes 0.5, and Argentina 0,5.
+    The browser's country decides the marks: Mexico writes 0.5, and Argentina 0,5.
     """
-    from babel import Locale, localedata, numbers
+    from babel import localedata, numbers
 
-    spoken, _, country = browser_tag.partition("-")
-    by_code = {name.partition("_")[0]: name for name in LANGUAGES}
-    of_browser = by_code.get(spoken.lower(), "en")
-    if language not in LANGUAGES:
-        language = of_browser
+    tag = chosen.replace("_", "-") if chosen in CHOICES else browser_tag
+    spoken, _, country = tag.partition("-")
+    language = next((name for name in LANGUAGES if name[:2] == spoken.lower()), "en")
     if language == "en":
         return ENGLISH
-    with_country = f"{spoken.lower()}_{country.upper()}"
-    is_known = language == of_browser and with_country in localedata.locale_identifiers()
-    locale = Locale.parse(with_country if is_known else language)
-    return Reader(language, str(locale), numbers.get_decimal_symbol(locale), numbers.get_group_symbol(locale))
+    locale = f"{spoken.lower()}_{country.upper()}"
+    if locale not in localedata.locale_identifiers():
+        locale = language
+    return Reader(language, locale, numbers.get_decimal_symbol(locale), numbers.get_group_symbol(locale))
 
 
 def reader() -> Reader:

@@ -36,9 +36,11 @@ def _with_second_column(cells: Cells) -> Cells:
     )
 
 
+# Among field records it may also be how a line was grown, but not in a list of entries.
+ENTRY_IN_PORTUGUESE = "tratamento"
 ENTRIES = Layout(
     words={
-        "line": names.LINE,
+        "line": (*names.LINE, ENTRY_IN_PORTUGUESE),
         "family": names.FAMILY,
         "entry-type": (*names.ENTRY_TYPE, "type", "tipo"),
         "seed": names.HEADINGS["seed_at_hand"],
@@ -69,7 +71,8 @@ def read_entries(source: Source, options: SiteOptions) -> SiteReading:
     """
     table = SiteTable(source, options, ENTRIES)
     # Beside a column of families, one headed "entry" only numbers them.
-    only_numbers = "line" in table.column and keyword(table.column["line"]) in names.HEADINGS["entry_number"]
+    numbering = (*names.HEADINGS["entry_number"], ENTRY_IN_PORTUGUESE)
+    only_numbers = "line" in table.column and keyword(table.column["line"]) in numbering
     only_numbers = only_numbers and "family" in table.column and table.labels("line").str.isdecimal().all()
     by = table.require("family") if only_numbers else table.require("line", "family")
     entries = table.cells[table.column[by]]

@@ -74,6 +74,8 @@ def trial_set_of(spec: Any) -> TrialSet | None:
 
 def usual_title(spec: Any, whom: Reader = ENGLISH) -> str:
     """Give the title that a run has until the user names it. It is stored in English."""
+    # Storing a spec sorts its traits, and the title must be the same before and after.
+    spec = from_json(type(spec), to_json(spec))
     trial_set = trial_set_of(spec)
     with read_by(whom):
         return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title

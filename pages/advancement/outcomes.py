@@ -11,7 +11,8 @@ from gs_core.features.advancement.figures import expected_against_result
 from gs_core.features.common.spreadsheets import decimals
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plot, show_table
+from pages.common.display import plot, show_table
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of
 from pages.common.loading import once_for, phenotypes_of
 from pages.common.messages import for_page, show_notes

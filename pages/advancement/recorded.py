@@ -21,7 +21,8 @@ from gs_core.store.meetings import amend_meeting, withdraw_meeting
 from gs_core.store.projects import Project
 from pages.advancement.marking import attempt, show_refusal
 from pages.advancement.outcomes import show_outcomes
-from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, numbers_table, open_tab, show_table, when
+from pages.common.display import numbers_table, open_tab, show_table, when
+from pages.common.downloads import EXCEL_TYPE, download, downloads, file_stem
 from pages.common.facts import facts_of
 from pages.common.messages import code, for_page, guarded
 from pages.connect.leading import offer_to_send

@@ -11,7 +11,8 @@ from gs_core.features.prediction import PredictionResult
 from gs_core.features.trials import term_word
 from gs_core.store.clones import abilities_of, prediction_beside, progeny_records
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, plot, share_column, show_table
+from pages.common.display import decimals_for, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for, result_of
 from pages.common.messages import for_page, guarded, show_notes

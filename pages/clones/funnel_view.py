@@ -9,7 +9,8 @@ from gs_core.features.clones import funnels
 from gs_core.features.clones.figures import funnel_bars
 from gs_core.store.clones import all_records
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plot, show_table
+from pages.common.display import plot, show_table
+from pages.common.downloads import downloads
 from pages.common.facts import present_of
 from pages.common.loading import RememberedFiles, once_for
 from pages.common.messages import for_page

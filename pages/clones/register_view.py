@@ -15,7 +15,8 @@ from gs_core.features.clones import (
 from gs_core.features.designs import entries_in_table
 from gs_core.store.clones import all_records, withdraw
 from gs_core.store.projects import Project
-from pages.common.display import downloads, show_table
+from pages.common.display import show_table
+from pages.common.downloads import downloads
 from pages.common.facts import present_of
 from pages.common.loading import RememberedFiles
 from pages.common.messages import guarded

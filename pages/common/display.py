@@ -1,6 +1,5 @@
-"""Tabs, tables, plots, downloads and times, shown the same way on every page."""
+"""Tabs, tables, plots and times, shown the same way on every page."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -10,24 +9,21 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gs_core.domain.language import local_moment, local_number, read_by, reader
+from gs_core.domain.language import local_moment, local_number
 from gs_core.domain.messages import phrase, tr
-from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
+from gs_core.features.common.spreadsheets import number_formats, rounded_by_trait
 from gs_core.features.common.style import number_marks
 from gs_core.features.common.table_words import (
     code_word,
     column_heading,
-    column_word,
-    in_readers_words,
     with_code_words,
 )
 from gs_core.features.common.wording import worded_table
+from pages.common.downloads import save_button
 from pages.common.glossary import explain, glossary
 from pages.common.line_buttons import line_columns, open_card, with_line_buttons
 from pages.common.local_numbers import with_local_numbers
-from pages.common.routes import ASSETS
 
-EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ROWS_SENT_AT_ONCE = 20_000
 PLOT_TOOLS = (
     phrase("Download plot as a PNG"),
@@ -161,28 +157,6 @@ def with_headings(table: pd.DataFrame) -> pd.DataFrame:
     return with_code_words(table).rename(columns=column_heading)
 
 
-def save_button(table: pd.DataFrame, what: str, traits: Collection[str] = ()) -> None:
-    """Draw a small button that downloads a table as an Excel file, for a table that is seldom wanted."""
-    st.download_button(
-        tr("Save {what}", what=what),
-        for_this_reader(lambda: excel_bytes({what: in_readers_words(table, traits)})),
-        f"{file_stem(what)}.xlsx",
-        EXCEL_TYPE,
-        icon=":material/download:",
-        on_click="ignore",
-        type="tertiary",
-    )
-
-
-def template_button(kind: str) -> None:
-    """Draw a button that downloads the template for one kind of upload."""
-    (path,) = (ASSETS / "templates").glob(f"{kind}.*")
-    label = tr("Template for {kind}", kind=column_word(kind).replace("_", " "))
-    st.download_button(
-        label, path.read_bytes, path.name, icon=":material/description:", on_click="ignore", type="tertiary"
-    )
-
-
 def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
     """Draw a Plotly figure. `selecting` holds Streamlit's options for selecting points, and adds the tools for it."""
     # Named one by one, since the setting that hides the tables' unsafe export also takes the camera away.
@@ -199,43 +173,6 @@ def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
 def _plot_tool_names() -> dict[str, str]:
     """Give the reader's words for what Plotly itself writes around a figure."""
     return {words: tr(words) for words in PLOT_TOOLS}
-
-
-def file_stem(*parts: str) -> str:
-    """Join the parts into a safe file name without an extension, of at most 100 characters."""
-    return re.sub(r"[^\w-]+", "_", "_".join(parts))[:100]
-
-
-def for_this_reader(content: Callable[[], bytes]) -> Callable[[], bytes]:
-    """Make a download's content keep the visitor's language on the thread that Streamlit gives it."""
-    whom = reader()
-
-    def in_their_language() -> bytes:
-        with read_by(whom):
-            return content()
-
-    return in_their_language
-
-
-def download(label: str, content: Callable[[], bytes], file_name: str, mime: str) -> None:
-    """Draw a download button. `content` is called only on the click, and on another thread."""
-    st.download_button(label, for_this_reader(content), file_name, mime, icon=":material/download:", on_click="ignore")
-
-
-def downloads(table: pd.DataFrame, what: str, *details: str, traits: Collection[str] = ()) -> None:
-    """Draw buttons that download a table as CSV and as Excel.
-
-    `what` names the table in the reader's words. `details`, which may be users' text, go only into the file's name.
-    `traits` are the columns that the user has named, which are not translated.
-    """
-    formats = {
-        "CSV": (lambda: csv_bytes(in_readers_words(table, traits)), "csv", "text/csv"),
-        "Excel": (lambda: excel_bytes({what: in_readers_words(table, traits)}), "xlsx", EXCEL_TYPE),
-    }
-    with st.container(horizontal=True):
-        for name, (content, ending, mime) in formats.items():
-            label = tr("Download {what} ({kind})", what=what, kind=name)
-            download(label, content, f"{file_stem(what, *details)}.{ending}", mime)
 
 
 def when(moment: float) -> str:

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from gs_core.domain.language import ENGLISH, LANGUAGES, Reader, ask_for_reader_with, reader, reader_for
+from gs_core.domain.language import CHOICES, ENGLISH, Reader, ask_for_reader_with, reader, reader_for
 from gs_core.domain.messages import tr
 
 COOKIE = "winnow_language"
@@ -23,7 +23,7 @@ def _visiting_reader() -> Reader:
 
 def language_picker() -> None:
     """Draw the menu of languages, and switch to the one that is picked."""
-    languages = {name: language for language, name in LANGUAGES.items()}
+    languages = {name: language for language, name in CHOICES.items()}
     with st.sidebar.container(key="language"):
         picked = st.menu_button(
             reader().language[:2].upper(),

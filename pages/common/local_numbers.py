@@ -14,6 +14,8 @@ import streamlit as st
 from gs_core.domain.language import reader
 
 PRINTF = re.compile(r"%\+?(?:\.(?P<digits>\d+))?(?P<kind>[feg])")
+# Streamlit's, for a column without a format.
+USUAL_DECIMALS = 4
 MOST_DECIMALS = 10
 
 
@@ -35,25 +37,31 @@ def with_local_numbers(table: pd.DataFrame, columns: Mapping[str, Any] | None = 
 
 def _local_format(printf: str | None, values: pd.Series) -> dict[str, Any]:
     """Give the format and the step that show as many decimals as `printf` would, or nothing if there are none."""
-    finite = values[values.abs() < math.inf]
-    asked = PRINTF.match(printf or "%.4g")
-    if asked is None:
+    sizes = values[(values != 0) & (values.abs() < math.inf)].abs()
+    if printf is None:
+        places = _decimals_in_use(sizes, USUAL_DECIMALS)
+    elif (asked := PRINTF.match(printf)) is None:
         return {}
-    if asked["kind"] == "e":
+    elif asked["kind"] == "e":
         return {"format": "scientific"}
-    digits = int(asked["digits"] or 6)
-    places = digits if asked["kind"] == "f" else _decimals_needed(finite, digits)
-    return {"format": "localized", "step": 10.0**-places} if places else {}
+    elif asked["kind"] == "f":
+        places = int(asked["digits"] or 6)
+    else:
+        n_whole_digits = math.floor(math.log10(sizes.max())) + 1 if len(sizes) else 0
+        places = _decimals_in_use(sizes, int(asked["digits"] or 6) - n_whole_digits)
+    # Whole numbers, such as years, need no mark at all.
+    if places == 0 and sizes.equals(sizes.round()):
+        return {}
+    return {"format": "localized", "step": 10.0**-places}
 
 
-def _decimals_needed(values: pd.Series, digits: int) -> int:
-    """Count the decimals that give the largest value so many digits, and the usual one two, without idle zeros."""
-    sizes = values[values != 0].abs()
+def _decimals_in_use(sizes: pd.Series, wanted: int) -> int:
+    """Give the decimals `wanted`, or more if a small value would look like zero, without those that are all zeros."""
     if sizes.empty:
         return 0
-    for_largest = digits - 1 - math.floor(math.log10(sizes.max()))
-    for_usual = 1 - math.floor(math.log10(sizes.median()))
-    places = min(max(for_largest, for_usual, 0), MOST_DECIMALS)
+    # Anything smaller is what rounding has left of a zero.
+    smallest = sizes[sizes > 1e-9 * sizes.max()].min()
+    places = min(max(wanted, -math.floor(math.log10(smallest)), 0), MOST_DECIMALS)
     while places and sizes.round(places - 1).equals(sizes.round(places)):
         places -= 1
     return places

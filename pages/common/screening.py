@@ -7,7 +7,7 @@ from gs_core.domain.messages import tr, tr_count
 from gs_core.features.families import FamiliesSpec
 from gs_core.features.trials import Adjustment, Overruling, describe_changes
 from gs_core.store.projects import Project
-from pages.common.display import save_button
+from pages.common.downloads import save_button
 from pages.common.glossary import explain
 from pages.common.paging import page_of
 

@@ -1,8 +1,10 @@
-"""Decimals that are typed by a reader who writes a decimal comma.
+"""Typed decimals, which may have a point or a comma.
 
-Streamlit's column of numbers takes a pasted 0,5 for 5. Such a reader therefore edits text, which is read here.
+A browser's box of numbers, and Streamlit's column of numbers, may take 0,5 for 5. A script mends the boxes, and readers
+of Portuguese and Spanish edit a table's decimals as text. Both refuse a mark that may stand for thousands, as in 3.500.
 """
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,42 +12,44 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.language import reader
+from gs_core.domain.language import ENGLISH, reader
+from gs_core.domain.messages import tr
 from pages.common.routes import ASSETS
 
 DECIMAL = r"\s*(?:[-+]?[0-9]*[.,]?[0-9]+)?\s*$"
-# In 3.500 the point may mark thousands.
-NO_DOUBTFUL_POINT = r"(?!\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$)"
+NO_THOUSANDS = r"(?!\s*[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}\s*$)"
 
 
-def _writes_a_comma() -> bool:
-    return reader().decimal_mark == ","
+def _doubtful_mark() -> str:
+    """The mark that is not the reader's decimal one, and so may stand for thousands."""
+    return "." if reader().decimal_mark == "," else ","
 
 
 def accept_decimal_commas() -> None:
-    """Add the script that lets boxes of numbers take either mark. A browser in English would make 5 of a typed 0,5."""
-    if _writes_a_comma():
-        script = (ASSETS / "decimal_commas.js").read_text(encoding="utf-8")
-        st.sidebar.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    """Add the script that lets boxes of numbers take either mark."""
+    advice = tr("Type no mark for thousands: {whole}, or else {decimal:.1f}.", whole=3500, decimal=3.5)
+    script = (ASSETS / "decimal_commas.js").read_text(encoding="utf-8")
+    call = f"acceptEitherMark({json.dumps(_doubtful_mark())}, {json.dumps(advice)});"
+    st.sidebar.html(f"<script>{{{script}{call}}}</script>", unsafe_allow_javascript=True)
 
 
 def decimal_column(label: str, number_format: str | None = None, limit: float | None = None) -> Any:
     """Give the settings of an editable column of decimals. One with a `limit` to their size holds no thousands."""
-    if _writes_a_comma():
-        pattern = f"^{DECIMAL}" if limit else f"^{NO_DOUBTFUL_POINT}{DECIMAL}"
+    if reader() != ENGLISH:
+        pattern = f"^{DECIMAL}" if limit else f"^{NO_THOUSANDS.format(mark=_doubtful_mark())}{DECIMAL}"
         return st.column_config.TextColumn(label, validate=pattern, alignment="right")
     return st.column_config.NumberColumn(label, format=number_format, min_value=limit and -limit, max_value=limit)
 
 
 def for_editing(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     """Give the table with these columns as `decimal_column` needs them."""
-    if not _writes_a_comma():
+    if reader() == ENGLISH:
         return table
     return table.assign(**{column: table[column].map(_written).astype(str) for column in columns})
 
 
 def _written(number: float) -> str:
-    return "" if pd.isna(number) else np.format_float_positional(number, trim="-").replace(".", ",")
+    return "" if pd.isna(number) else np.format_float_positional(number, trim="-").replace(".", reader().decimal_mark)
 
 
 def typed_decimal(cell: Any) -> float | None:

@@ -8,7 +8,7 @@ from gs_core.domain.messages import tr, tr_as
 from gs_core.features.data import FileRef
 from gs_core.store.fetches import taken_by
 from gs_core.store.projects import Project
-from pages.common.display import download
+from pages.common.downloads import download
 from pages.common.messages import code
 
 MEDIA_TYPE = "application/octet-stream"

@@ -26,7 +26,8 @@ from gs_core.features.crosses.figures import gain_against_coancestry
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
 from gs_core.store.run_names import run_title
-from pages.common.display import downloads, figure_card, open_tab, plot, show_table, when
+from pages.common.display import figure_card, open_tab, plot, show_table, when
+from pages.common.downloads import downloads
 from pages.common.drafts import CHANGED
 from pages.common.facts import present_of
 from pages.common.glossary import explain

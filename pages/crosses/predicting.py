@@ -10,7 +10,8 @@ from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.crosses import CrossesResult, CrossesSpec, crosses_in_words, label_in_words
 from gs_core.features.crosses.figures import mean_against_sd
 from gs_core.store.projects import DataVersion, Project
-from pages.common.display import decimals_for, downloads, open_tab, plot, show_table
+from pages.common.display import decimals_for, open_tab, plot, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import result_of

@@ -27,7 +27,8 @@ from gs_core.features.crosses.figures import cdmean_by_size
 from gs_core.features.data import Dataset, lost_trait_notes
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
-from pages.common.display import downloads, plot, show_table
+from pages.common.display import plot, show_table
+from pages.common.downloads import downloads
 from pages.common.drafts import keep_edits
 from pages.common.facts import facts_of
 from pages.common.glossary import explain

@@ -20,7 +20,8 @@ from gs_core.features.data import (
     undated_notes,
 )
 from gs_core.store.projects import DataVersion, Project
-from pages.common.display import downloads, show_table
+from pages.common.display import show_table
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of, state
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of

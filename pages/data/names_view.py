@@ -21,7 +21,8 @@ from gs_core.features.data import (
     read_aliases,
     resolved_aliases,
 )
-from pages.common.display import downloads, save_button, share_column, show_table, template_button
+from pages.common.display import share_column, show_table
+from pages.common.downloads import downloads, save_button, template_button
 from pages.common.messages import guarded
 from pages.common.options import narrowed
 from pages.common.reading_options import optional_choice

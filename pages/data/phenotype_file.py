@@ -264,7 +264,7 @@ def _preview(
     row = tr_as("of a file", "row")
     with understood:
         headings = {name: column_word(name) for name in reading.rows if name in table and column_word(name) != name}
-        cells = with_code_words(table).rename_axis(row)
+        cells = with_code_words(table, table.columns.difference(list(reading.rows))).rename_axis(row)
         plain_table(cells, height=212, column_config=headings, placeholder=tr("missing"))
     as_typed = reading.cells.head(PREVIEW_ROWS).rename_axis(row)
     book_headings = {name: _book_heading(name) for name in as_typed} if reading.format == FIELD_BOOK else None

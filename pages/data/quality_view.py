@@ -29,7 +29,8 @@ from gs_core.features.data import (
 )
 from gs_core.features.data.figures import components_by_family, distribution, likeness_map, marker_density
 from gs_core.store.projects import Project
-from pages.common.display import downloads, open_tab, plot, show_table
+from pages.common.display import open_tab, plot, show_table
+from pages.common.downloads import downloads
 from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, once_for, remembered
 from pages.data.marker_filters import IMPUTATIONS
 

@@ -27,7 +27,7 @@ from gs_core.features.data import (
 )
 from gs_core.store.field_books import books_for, chosen_classes
 from gs_core.store.projects import Project
-from pages.common.display import template_button
+from pages.common.downloads import template_button
 from pages.common.drafts import keep_draft
 from pages.common.facts import history_of
 from pages.common.glossary import explain

@@ -19,7 +19,7 @@ from gs_core.features.field_books import (
 )
 from gs_core.store.field_books import TRAITS_DRAFT, SavedBook, book_of
 from gs_core.store.projects import Project
-from pages.common.display import EXCEL_TYPE, download, file_stem
+from pages.common.downloads import EXCEL_TYPE, download, file_stem
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for

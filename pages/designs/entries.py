@@ -32,7 +32,8 @@ from gs_core.features.designs import (
 from gs_core.store.meetings import evidence_of
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import Shortlist, shortlists_of
-from pages.common.display import explained, template_button
+from pages.common.display import explained
+from pages.common.downloads import template_button
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.loading import phenotypes_of

@@ -10,7 +10,8 @@ from gs_core.features.designs.figures import gain_against_plots
 from gs_core.store.field_books import save_book, saved_books
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import downloads, figure_card, open_tab, plot, share_column, show_table
+from pages.common.display import figure_card, open_tab, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.loading import result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker

@@ -25,7 +25,8 @@ from gs_core.features.families import (
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.clones.promotion import promotion_form
-from pages.common.display import downloads, figure_card, share_column, show_table
+from pages.common.display import figure_card, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.loading import RememberedFiles, remembered, result_of
 from pages.common.messages import guarded, show_notes
 from pages.families.field_list_sources import ChoicesForm, mark_stale_sources

@@ -32,7 +32,8 @@ from gs_core.features.families import (
     without_unplaced_ticks,
 )
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plain_table, save_button
+from pages.common.display import plain_table
+from pages.common.downloads import downloads, save_button
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of, remembered

@@ -16,7 +16,7 @@ from gs_core.domain.plants import Plants
 from gs_core.features.data import FileRef, Source
 from gs_core.features.families import PlantFile, PlantFiles
 from gs_core.store.projects import Project
-from pages.common.display import template_button
+from pages.common.downloads import template_button
 from pages.common.drafts import keep_draft
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles

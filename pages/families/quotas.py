@@ -32,16 +32,8 @@ from gs_core.store.field_books import designed_plants
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from gs_core.store.quotas import carried_quota_rule, quota_draft, quota_rule_of
-from pages.common.display import (
-    decimals_for,
-    downloads,
-    figure_card,
-    open_tab,
-    plain_table,
-    plot,
-    share_column,
-    show_table,
-)
+from pages.common.display import decimals_for, figure_card, open_tab, plain_table, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import result_of

@@ -30,7 +30,8 @@ from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import show_changed_exclusions, transformation_choice
-from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
+from pages.common.display import DIRECTIONS, decimals_for, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of, present_of, target_choice
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain

@@ -29,7 +29,8 @@ from gs_core.features.families import (
 )
 from gs_core.features.families.figures import histograms_by_class, roc_curves
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plot, show_table
+from pages.common.display import plot, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import result_of

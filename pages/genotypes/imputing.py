@@ -20,7 +20,8 @@ from gs_core.features.imputation import (
 )
 from gs_core.features.imputation.figures import accuracy_by_chromosome, accuracy_by_line
 from gs_core.store.projects import Project
-from pages.common.display import download, downloads, figure_card, open_tab, plot, share_column, show_table
+from pages.common.display import figure_card, open_tab, plot, share_column, show_table
+from pages.common.downloads import download, downloads
 from pages.common.launching import launch_button, launch_here
 from pages.common.loading import result_of
 from pages.common.messages import for_page, guarded, show_notes

@@ -19,7 +19,8 @@ from gs_core.features.imputation import (
 )
 from gs_core.features.imputation.figures import accuracy_by_size
 from gs_core.store.projects import Project
-from pages.common.display import downloads, figure_card, open_tab, plot, share_column, show_table
+from pages.common.display import figure_card, open_tab, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import RememberedFiles, result_of

@@ -7,7 +7,8 @@ from gs_core.domain.messages import phrase, tr
 from gs_core.features.data import DataSpec
 from gs_core.features.parentage import PARENTAGE, ParentageResult, ParentageSpec, family_table, lines_to_look_at
 from gs_core.store.projects import Project
-from pages.common.display import downloads, figure_card, open_tab, share_column, show_table
+from pages.common.display import figure_card, open_tab, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.launching import launch_button, launch_here
 from pages.common.loading import result_of
 from pages.common.messages import guarded, show_notes

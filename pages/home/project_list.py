@@ -10,7 +10,8 @@ from gs_core.features.data import Source
 from gs_core.store.access import EDITOR, LOCAL, OWNER, ROLES
 from gs_core.store.projects import Project, Workspace
 from gs_core.store.transfer import export_project, import_project
-from pages.common.display import download, file_stem, when
+from pages.common.display import when
+from pages.common.downloads import download, file_stem
 from pages.common.messages import guarded
 from pages.common.routes import go_to
 from pages.common.session import open_project

@@ -25,7 +25,8 @@ from gs_core.features.learning import (
 )
 from gs_core.features.learning.figures import finding_figure
 from pages.common.caching import cached
-from pages.common.display import downloads, plot
+from pages.common.display import plot
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.local_numbers import with_local_numbers
 

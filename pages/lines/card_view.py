@@ -9,7 +9,8 @@ from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.lines import Card
 from gs_core.features.lines.figures import by_year
-from pages.common.display import EXCEL_TYPE, download, file_stem, numbers_table, open_tab, plot
+from pages.common.display import numbers_table, open_tab, plot
+from pages.common.downloads import EXCEL_TYPE, download, file_stem
 from pages.common.messages import code, for_page, literal, show_notes
 
 # The key, in the session, of the trait that a card last showed.

@@ -5,7 +5,8 @@ import streamlit as st
 from gs_core.domain.messages import tr
 from gs_core.features.lines import Card
 from gs_core.store.projects import DataVersion, Project
-from pages.common.display import downloads, numbers_table
+from pages.common.display import numbers_table
+from pages.common.downloads import downloads
 from pages.common.messages import guarded
 from pages.common.session import require_data, require_project
 from pages.lines.card_view import card_view

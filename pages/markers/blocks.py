@@ -6,7 +6,8 @@ import streamlit as st
 from gs_core.domain.messages import tr, tr_count
 from gs_core.features.markers import HAPLOTYPE, carriers_of, haplotype_copies, markers_of
 from gs_core.features.markers.figures import haplotype_effects
-from pages.common.display import decimals_for, downloads, plot, share_column, show_table
+from pages.common.display import decimals_for, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of
 from pages.common.messages import code

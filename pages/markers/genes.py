@@ -9,7 +9,8 @@ from gs_core.features.data import FileRef
 from gs_core.features.markers import Annotation, Source, enrichment, genes_around
 from gs_core.features.markers.figures import gene_track
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plot, show_table, template_button
+from pages.common.display import plot, show_table
+from pages.common.downloads import downloads, template_button
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import remembered

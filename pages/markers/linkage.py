@@ -5,7 +5,8 @@ import streamlit as st
 from gs_core.domain.messages import tr
 from gs_core.features.markers import ld_between, markers_around
 from gs_core.features.markers.figures import ld_decay, ld_triangle
-from pages.common.display import downloads, plot
+from pages.common.display import plot
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.markers.view import View
 

@@ -9,7 +9,8 @@ from gs_core.domain.language import local_number
 from gs_core.domain.messages import phrase, tr, tr_as, tr_count
 from gs_core.features.markers import COUNTED, OTHER, Thresholds
 from gs_core.features.markers.figures import manhattan, minus_log, quantiles
-from pages.common.display import decimals_for, downloads, plot, show_table
+from pages.common.display import decimals_for, plot, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.messages import code
 from pages.markers.view import View, put_to_use, shrunk_column

@@ -22,7 +22,8 @@ from gs_core.features.prediction import (
 )
 from gs_core.features.prediction.figures import models_by_fold, observed_against_predicted
 from gs_core.features.prediction.model_figures import confusion_matrix
-from pages.common.display import downloads, figure_card, plot
+from pages.common.display import figure_card, plot
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.messages import for_page
 from pages.prediction.ranking_table import with_class_words

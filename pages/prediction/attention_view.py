@@ -13,7 +13,8 @@ from gs_core.features.prediction import (
     variable_title,
 )
 from gs_core.features.prediction.environment_figures import attention_map, losses_by_variable
-from pages.common.display import downloads, plot
+from pages.common.display import plot
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 
 AXIS_TITLES = {"variable": phrase("Weather variables"), "region": phrase("Regions of the genome")}

@@ -9,7 +9,8 @@ from gs_core.domain.messages import phrase, tr, tr_as
 from gs_core.features.prediction import EnvironmentReport, FitResult, under_checks
 from gs_core.features.prediction.environment_figures import gge_biplot, stability_plot
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, open_tab, plot, show_table
+from pages.common.display import decimals_for, open_tab, plot, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.prediction.ranking_table import STILL_THERE, ranking_of
 from pages.prediction.units import column_in_unit, unit_of

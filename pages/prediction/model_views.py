@@ -8,7 +8,8 @@ from gs_core.features.common.table_words import code_word
 from gs_core.features.prediction import SCOPE_TITLES, FitResult, PredictionResult, rows_where, title_of, with_unit
 from gs_core.features.prediction import model_figures as figures
 from gs_core.features.prediction.figures import largest_effects
-from pages.common.display import decimals_for, downloads, plot, share_column, show_table
+from pages.common.display import decimals_for, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.prediction.units import column_in_unit
 

@@ -11,7 +11,8 @@ from gs_core.domain.messages import Message, phrase, tr, tr_as
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.prediction import FitResult, probability_title, ranking_as_read
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.display import decimals_for, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of
@@ -75,6 +76,8 @@ def scale_of(project: Project, fit: FitResult, mean: float) -> str:
     """Say in Markdown what is better, and from which mean a fit's values are deviations."""
     # With z, a mean that rounds to zero has no minus sign.
     level = local_number(mean, decimals_for(fit.ranking["gebv"]).replace("%", "z"))
+    if fit.ranking["gebv"].std() < 1e-6 * abs(mean):
+        level = local_number(mean, ".6g")
     unit = unit_of(project, fit)
     if unit:
         level += f" {code(unit)}"

@@ -7,7 +7,8 @@ from gs_core.domain.language import local_number
 from gs_core.domain.messages import tr
 from gs_core.features.common.table_words import code_word
 from gs_core.features.prediction import replay_report, title_of, with_unit
-from pages.common.display import downloads, show_table
+from pages.common.display import show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 
 text = st.column_config.TextColumn

@@ -12,7 +12,8 @@ from gs_core.features.prediction.figures import gebv_by_family, histogram
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import downloads, open_tab, plot, show_table
+from pages.common.display import open_tab, plot, show_table
+from pages.common.downloads import downloads
 from pages.common.loading import result_of
 from pages.common.messages import for_page, show_notes
 from pages.common.options import choice_in_address

@@ -11,7 +11,7 @@ from gs_core.features.common.table_words import code_word
 from gs_core.features.data import FileRef, Source
 from gs_core.features.prediction import MAX_FOLDS, MAX_REPEATS, Scheme, Validation, ValidationOffer
 from gs_core.store.projects import Project
-from pages.common.display import template_button
+from pages.common.downloads import template_button
 from pages.common.glossary import explain
 
 FOLDS_FROM_FILE = "own"

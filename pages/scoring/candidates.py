@@ -27,7 +27,8 @@ from gs_core.features.scoring import (
 )
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import figure_card, template_button
+from pages.common.display import figure_card
+from pages.common.downloads import template_button
 from pages.common.drafts import keep_edits
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here

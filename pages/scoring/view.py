@@ -9,7 +9,8 @@ from gs_core.features.prediction import FitResult, verdict_in_unit
 from gs_core.features.scoring import ScoringResult, ScoringSpec, accuracy_for_new_lines, scores_with_checks
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.display import decimals_for, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.glossary import explain
 from pages.common.loading import result_of
 from pages.common.messages import for_page, guarded, show_notes

@@ -17,7 +17,8 @@ from gs_core.features.seasons import (
 )
 from gs_core.features.seasons.figures import head_to_head
 from gs_core.store.projects import Project
-from pages.common.display import downloads, numbers_table, plot
+from pages.common.display import numbers_table, plot
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.messages import code

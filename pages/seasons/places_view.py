@@ -13,7 +13,8 @@ from gs_core.features.seasons import (
     variance_sheet,
 )
 from gs_core.features.seasons.figures import correlation_map, performance_and_stability
-from pages.common.display import downloads, numbers_table, plot, save_button
+from pages.common.display import numbers_table, plot
+from pages.common.downloads import downloads, save_button
 from pages.common.messages import for_page, show_notes
 from pages.common.options import choice_in_address
 from pages.common.routes import go_to

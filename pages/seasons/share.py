@@ -21,7 +21,8 @@ from gs_core.store.meetings import evidence_of
 from gs_core.store.projects import Project
 from gs_core.store.run_names import run_title
 from pages.advancement.outcomes import outcomes_in
-from pages.common.display import EXCEL_TYPE, download, file_stem, when
+from pages.common.display import when
+from pages.common.downloads import EXCEL_TYPE, download, file_stem
 from pages.common.facts import facts_of
 from pages.common.loading import RememberedFiles, dataset_of, phenotypes_of
 from pages.common.session import require_data

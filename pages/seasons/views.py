@@ -18,7 +18,8 @@ from gs_core.features.seasons import (
 from gs_core.features.seasons.figures import GRID_STATISTICS, cohort_means, trial_grid, year_links
 from gs_core.features.trials import fitted_unit
 from gs_core.store.projects import Project
-from pages.common.display import downloads, numbers_table, plot
+from pages.common.display import numbers_table, plot
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of
 from pages.common.left_out_trials import left_out_trials_form
 from pages.common.messages import code, for_page, show_notes

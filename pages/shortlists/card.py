@@ -16,7 +16,8 @@ from gs_core.features.shortlists import (
     relatives_of,
 )
 from gs_core.store.projects import Project
-from pages.common.display import downloads, numbers_table, with_headings
+from pages.common.display import numbers_table, with_headings
+from pages.common.downloads import downloads
 from pages.common.line_buttons import open_card
 from pages.common.loading import pedigree_in, phenotypes_of
 from pages.common.messages import code, for_page, literal

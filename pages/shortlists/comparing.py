@@ -13,7 +13,8 @@ from gs_core.features.shortlists import (
 )
 from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
-from pages.common.display import downloads, numbers_table, plot, with_headings
+from pages.common.display import numbers_table, plot, with_headings
+from pages.common.downloads import downloads
 from pages.common.loading import phenotypes_of
 from pages.common.messages import show_notes
 from pages.common.session import current_data

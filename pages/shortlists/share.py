@@ -10,7 +10,8 @@ from gs_core.features.common.spreadsheets import csv_bytes
 from gs_core.features.shortlists import ShortlistResult, entry_table
 from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.store.shortlists import Shortlist, Version
-from pages.common.display import EXCEL_TYPE, download, file_stem, when
+from pages.common.display import when
+from pages.common.downloads import EXCEL_TYPE, download, file_stem
 from pages.common.messages import SHOWN, show_error
 from pages.common.visitor import has_sign_in
 from pages.shortlists.library import is_twin, shown_version, worked_out

@@ -15,7 +15,8 @@ from gs_core.features.shortlists import (
     gain_table,
 )
 from gs_core.features.shortlists.figures import INDEX, groups_of, trait_against_trait
-from pages.common.display import downloads, numbers_table, plot
+from pages.common.display import numbers_table, plot
+from pages.common.downloads import downloads
 from pages.common.messages import code, for_page, show_notes
 from pages.common.options import narrowed
 from pages.common.routes import go_to

@@ -18,7 +18,8 @@ from gs_core.features.trials import (
     fitted_unit,
 )
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.display import decimals_for, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of

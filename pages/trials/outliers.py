@@ -11,7 +11,8 @@ from gs_core.features.common.table_words import column_heading
 from gs_core.features.data import DataSpec, Exclusions
 from gs_core.features.trials import TrialsResult, TrialsSpec, updated_trials
 from gs_core.store.projects import Project
-from pages.common.display import explained, save_button
+from pages.common.display import explained
+from pages.common.downloads import save_button
 from pages.common.facts import present_of, state
 from pages.common.launching import estimate, launch_here
 from pages.common.line_buttons import with_line_buttons

@@ -10,7 +10,8 @@ from gs_core.features.data import DataSpec
 from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
 from gs_core.store.projects import Project
-from pages.common.display import downloads, figure_card, plot, share_column, show_table
+from pages.common.display import figure_card, plot, share_column, show_table
+from pages.common.downloads import downloads
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.left_out_trials import left_out_trials_form

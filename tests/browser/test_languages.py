@@ -1,6 +1,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from gs_core.domain.catalogues import catalogue
@@ -76,7 +77,7 @@ def test_a_chosen_language_overrules_the_browsers_and_lasts(browser, server, pro
     page.goto("/data")
     expect(page.get_by_role("heading", name="Dados", exact=True)).to_be_visible()
     click(page, "PT")
-    page.get_by_role("menuitem", name="Español").click()
+    page.get_by_role("menuitem", name="Español (0,5)").click()
     expect(page.get_by_role("heading", name="Datos", exact=True)).to_be_visible()
     assert project.id in page.url and page.evaluate("(0.5).toLocaleString(navigator.languages)") == "0,5"
     expect(page.get_by_text(catalogue("es")["", "Upload"][0], exact=True).first).to_be_visible()
@@ -87,3 +88,24 @@ def test_a_chosen_language_overrules_the_browsers_and_lasts(browser, server, pro
     later = page.context.new_page()
     later.goto("/")
     expect(later.get_by_role("button", name="Crear proyecto")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("locale", "read"),
+    [
+        ("pt-BR", {"2,5": "2.5", "2.5": "2.5", "3,500": "3.500", "0.125": "0.125", "3.500": "", "3.500,5": ""}),
+        ("es-419", {"2,5": "2.5", "3.500": "3.500", "3,500": ""}),
+        ("en-US", {"2,5": "2.5", "3,500.5": ""}),
+    ],
+)
+def test_a_box_takes_either_mark_and_empties_itself_of_one_that_may_be_for_thousands(browser, server, locale, read):
+    page = new_visitor(browser, server, locale=locale)
+    for typed, value in read.items():
+        page.goto("/learn")
+        box = page.get_by_role("spinbutton").first
+        page.wait_for_function("window.winnowMarks")
+        settle(page)
+        box.select_text()
+        box.press_sequentially(typed, delay=20)
+        expect(box).to_have_value(value, timeout=5000)
+        assert ("3500" in box.evaluate("box => box.validationMessage")) == (value == "")

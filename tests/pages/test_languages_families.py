@@ -13,8 +13,12 @@ from gs_core.features.common.spreadsheets import csv_bytes
 from gs_core.features.common.table_words import in_readers_words
 from gs_core.features.data import Source, load_dataset
 from gs_core.features.families import FamiliesResult, PlantFile, PlantFiles, run_families
-from gs_core.features.seasons import CheckChoice, SeasonsResult, checks_in_use
+from gs_core.features.seasons import CheckChoice, SeasonsResult, SeasonsSpec, checks_in_use
 from gs_core.features.seasons.report import Report, html_report, workbook
+from gs_core.features.trials import Adjustment
+from gs_core.ingest.entry_lists import read_entries
+from gs_core.ingest.genotypes.marker_map import read_map
+from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.methods.simulation.demos import DEMOS
 from gs_core.runtime.demos import open_demo, true_values
 from gs_core.store.clones import clone_tables
@@ -24,7 +28,7 @@ from gs_core.store.staleness import spec_of
 from pages.common.local_numbers import with_local_numbers
 from tests.foreign_words import figure_texts, foreign_words, texts_on, words_in
 from tests.pages.driver import visit
-from tests.support import run_queued
+from tests.support import data_spec, run_queued
 
 BRAZIL = reader_for("pt-BR")
 LOCALES = ("pt-BR", "es-AR", "es-MX")
@@ -86,7 +90,15 @@ def test_a_downloaded_sheet_of_plants_reads_back_the_same(locale, project):
 
 @pytest.mark.parametrize(
     ("printf", "values", "step"),
-    [("%.2f", [1.0], 0.01), ("%.4g", [123.456, 0.5], 0.1), ("%.10g", [5234, 0.00012], 1e-5), (None, [2024.0], None)],
+    [
+        ("%.2f", [1.0], 0.01),
+        ("%.4g", [123.456, 0.5], 0.1),
+        ("%.10g", [5234, 0.00012], 1e-5),
+        (None, [2024.0], None),
+        (None, [4569.117], 1e-3),
+        ("%.3g", [51.2, 1.3, 0.00498], 1e-3),
+        ("%.3g", [4569.117], 1),
+    ],
 )
 def test_a_tables_decimals_take_the_readers_mark_and_keep_their_digits(printf, values, step):
     columns = {"x": {"label": "X", "type_config": {"type": "number", "format": printf}}}
@@ -126,3 +138,27 @@ def test_the_report_and_the_workbook_of_the_seasons_have_no_english(locale, tmp_
         [*result.means["line"], *result.trials["trial"], *result.regions["region"], *result.lines["family"]]
     )
     assert len(sheets) > 15 and foreign_words(texts, reader_for(locale).language, words_in(f"{names} Founder")) == {}
+
+
+def downloaded(table, locale):
+    with read_by(reader_for(locale)):
+        return Source("download.csv", csv_bytes(in_readers_words(table)))
+
+
+@pytest.mark.parametrize("locale", LOCALES)
+def test_downloaded_entries_and_markers_read_back_as_lines_and_a_map(locale):
+    entries = pd.DataFrame(
+        {"entry": list("abc"), "family": list("xyz"), "entry_type": ["check", "candidate", "parent"]}
+    )
+    markers = pd.DataFrame({"marker": ["m1", "m2"], "chromosome": ["1", "1"], "position": [1.5, 20.25]})
+    for table, read in ((entries, read_entries), (markers, read_map)):
+        english, local = (read(downloaded(table, own), SiteOptions()) for own in ("en", locale))
+        pd.testing.assert_frame_equal(local.rows, english.rows)
+        assert local.by == english.by and len(local.rows) == len(table)
+
+
+def test_a_title_is_translated_whatever_the_order_of_its_traits(project, tables):
+    project.confirm_data(data := data_spec(project.files, tables))
+    run = project.launch(SeasonsSpec(data, {"yield": Adjustment(), "height": Adjustment()}))
+    with read_by(BRAZIL):
+        assert run_title(run) == "Safras de height, yield"

@@ -49,7 +49,7 @@ def with_code_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.Dat
     if reader() == ENGLISH:
         return table
     worded = table.copy(deep=False)
-    for name in table.columns.intersection(list(CODES)).difference(list(traits)):
+    for name in table.select_dtypes(exclude="number").columns.intersection(list(CODES)).difference(list(traits)):
         words = {code: code_word(code) for code in CODES[name]}
         worded[name] = table[name].astype(object).replace(words)
     return worded

@@ -58,8 +58,8 @@ def _are_dosages(rows: list[list[str]]) -> bool:
 MAP = Layout(
     {
         "marker": (*names.MARKER, "customersnpid", "name", "id"),
-        "chromosome": ("chromosome", "chrom", "chr", "lg", "linkagegroup"),
-        "position": ("positionbp", "bp", "position", "pos", "mb", "positioncm", "cm"),
+        "chromosome": ("chromosome", "chrom", "chr", "lg", "linkagegroup", "cromossomo", "cromosoma"),
+        "position": ("positionbp", "bp", "position", "pos", "mb", "positioncm", "cm", "posicao", "posicion"),
         "genetic-position": ("positioncm", "cm", "poscm", "geneticposition"),
     },
     IGNORE,

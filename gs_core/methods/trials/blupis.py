@@ -150,7 +150,8 @@ def spread_over_plots(plots: pd.DataFrame, effects: pd.Series, quota: pd.Series,
     rows = plots[plots["family"].map(quota) > 0]
     rows = rows.assign(
         family_rank=rows["family"].map(pd.Series(range(len(effects)), index=effects.index)),
-        plot_merit=target.merits(rows["family"].map(effects) + rows["effect"]) - _average_merit(effects, target),
+        plot_merit=target.merits(rows["family"].map(effects).astype(float) + rows["effect"])
+        - _average_merit(effects, target),
         plants=0,
     ).sort_values(["family_rank", "plot_merit"], ascending=[True, False])
     for family, plot_merit in rows.groupby("family")["plot_merit"]:
