@@ -139,7 +139,7 @@ def test_a_fit_that_kills_its_workers_and_a_lost_scheduler_are_messages(cluster,
 
     class Killer(Recorder):
         def progress(self, done, stage):
-            if stage.startswith("Sending"):
+            if str(stage).startswith("Sending"):
                 cluster.client.close()
                 threading.Timer(0.3, cluster.scheduler.kill).start()
 

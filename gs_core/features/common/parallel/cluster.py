@@ -1,5 +1,6 @@
 """The workers of an existing Dask cluster. They share no disk with this machine."""
 
+import pickle
 import threading
 import time
 import uuid
@@ -85,7 +86,7 @@ class ClusterPool(Pool):
             self._check_workers(client, parcel, listener)
             listener.say(Message("stage.sending_data_to_cluster"))
             topic = f"winnow-{uuid.uuid4()}"
-            client.subscribe_topic(topic, lambda event: listener.hear(event[1]))
+            client.subscribe_topic(topic, lambda event: listener.hear(pickle.loads(event[1])))
             # Unlike scattered data, a task's result outlives its workers: the scheduler makes it again.
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
                 sent = client.submit(Parcel, parcel.stream, parcel.buffers, parcel.versions, pure=False)
@@ -175,7 +176,8 @@ def _perform(parcel: Parcel, index: int, topic: str) -> tuple[int, Any]:
         # Dask only marks a running task, when it is cancelled or its client is gone.
         if task.state == "cancelled":
             raise Cancelled
-        worker.log_event(topic, report)
+        # An event takes only plain values, and a stage is a message.
+        worker.log_event(topic, pickle.dumps(report))
 
     with _one_at_a_time:
         return perform(parcel, index, send, worker.state.nthreads)
