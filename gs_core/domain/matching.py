@@ -1,13 +1,13 @@
 """Names that may be one line's, and names that a spreadsheet has spoilt. Nothing here merges anything."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import accumulate
 
 import pandas as pd
 
+from gs_core.domain.labels import unaccented
 from gs_core.domain.messages import Message
 
 PREFIX = re.compile(
@@ -27,7 +27,7 @@ SPOILT = re.compile(
 
 def _parts(name: str) -> list[str]:
     """Split a name into its runs of digits and of letters, without case or accents."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    plain = unaccented(name.casefold())
     return re.findall(r"[0-9]+|[^\W0-9_]+", plain)
 
 

@@ -74,11 +74,14 @@ def trial_set_of(spec: Any) -> TrialSet | None:
 
 def usual_title(spec: Any, whom: Reader = ENGLISH) -> str:
     """Give the title that a run has until the user names it. It is stored in English."""
-    # Storing a spec sorts its traits, and the title must be the same before and after.
-    spec = from_json(type(spec), to_json(spec))
     trial_set = trial_set_of(spec)
     with read_by(whom):
         return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title
+
+
+def _title_to_store(spec: Any) -> str:
+    """Give the usual title of a spec as it will be read back, since storing it sorts its traits."""
+    return usual_title(from_json(type(spec), to_json(spec)))
 
 
 @dataclass(frozen=True)
@@ -288,7 +291,7 @@ class Project:
             dataset=self._dataset_of(spec),
             actor=self.workspace.actor,
             kind=analysis_of(spec).kind,
-            title=name or usual_title(spec),
+            title=name or _title_to_store(spec),
             spec=to_json(spec),
         )
         ensure_worker(self.workspace.queue)
@@ -306,7 +309,7 @@ class Project:
                 dataset=self._dataset_of(spec),
                 actor=self.workspace.actor,
                 kind=analysis_of(spec).kind,
-                title=usual_title(spec),
+                title=_title_to_store(spec),
                 spec=to_json(spec),
                 work=lambda folder: save_run(work().encoded(), folder),
             )

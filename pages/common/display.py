@@ -15,7 +15,6 @@ from gs_core.features.common.spreadsheets import number_formats, rounded_by_trai
 from gs_core.features.common.style import number_marks
 from gs_core.features.common.table_words import (
     code_word,
-    column_heading,
     with_code_words,
 )
 from gs_core.features.common.wording import worded_table
@@ -150,11 +149,6 @@ def numbers_table(
         hint = explain("Mean of the list") if name == tr("Shortlist") else None
         columns[name] = st.column_config.NumberColumn(name, format=f"%{number_format}", help=hint)
     show_table(table, columns, height, save_as=save_as, lines=lines, on_line=on_line)
-
-
-def with_headings(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
-    return with_code_words(table).rename(columns=column_heading)
 
 
 def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:

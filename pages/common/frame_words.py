@@ -3,13 +3,9 @@
 Streamlit has no setting for either, so a script in the page does both.
 """
 
-import json
-
-import streamlit as st
-
 from gs_core.domain.language import reader
 from gs_core.domain.messages import phrase, tr
-from pages.common.routes import ASSETS
+from pages.common.scripts import call_script
 
 # Exactly as Streamlit writes them. A text may have one placeholder.
 FRAME_WORDS = (
@@ -65,6 +61,4 @@ FRAME_WORDS = (
 def translate_frame() -> None:
     """Add the script that sets the page's locale, and translates Streamlit's words whenever they are drawn."""
     words = {english: tr(english) for english in FRAME_WORDS if tr(english) != english}
-    script = (ASSETS / "frame_words.js").read_text(encoding="utf-8")
-    call = f"translateFrame({json.dumps(reader().tag)}, {json.dumps(words)});"
-    st.sidebar.html(f"<script>{{{script}{call}}}</script>", unsafe_allow_javascript=True)
+    call_script("frame_words.js", "translateFrame", reader().tag, words)

@@ -4,7 +4,6 @@ A browser's box of numbers, and Streamlit's column of numbers, may take 0,5 for 
 of Portuguese and Spanish edit a table's decimals as text. Both refuse a mark that may stand for thousands, as in 3.500.
 """
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,7 +13,7 @@ import streamlit as st
 
 from gs_core.domain.language import ENGLISH, reader
 from gs_core.domain.messages import tr
-from pages.common.routes import ASSETS
+from pages.common.scripts import call_script
 
 DECIMAL = r"\s*(?:[-+]?[0-9]*[.,]?[0-9]+)?\s*$"
 NO_THOUSANDS = r"(?!\s*[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}\s*$)"
@@ -28,9 +27,7 @@ def _doubtful_mark() -> str:
 def accept_decimal_commas() -> None:
     """Add the script that lets boxes of numbers take either mark."""
     advice = tr("Type no mark for thousands: {whole}, or else {decimal:.1f}.", whole=3500, decimal=3.5)
-    script = (ASSETS / "decimal_commas.js").read_text(encoding="utf-8")
-    call = f"acceptEitherMark({json.dumps(_doubtful_mark())}, {json.dumps(advice)});"
-    st.sidebar.html(f"<script>{{{script}{call}}}</script>", unsafe_allow_javascript=True)
+    call_script("decimal_commas.js", "acceptEitherMark", _doubtful_mark(), advice)
 
 
 def decimal_column(label: str, number_format: str | None = None, limit: float | None = None) -> Any:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message, tr
-from gs_core.features.common.table_words import code_word, column_heading, column_word
+from gs_core.features.common.table_words import code_word, column_heading, column_word, with_headings
 from gs_core.features.lines import records_of
 from gs_core.features.shortlists import (
     UNIT_HEADINGS,
@@ -16,7 +16,7 @@ from gs_core.features.shortlists import (
     relatives_of,
 )
 from gs_core.store.projects import Project
-from pages.common.display import numbers_table, with_headings
+from pages.common.display import numbers_table
 from pages.common.downloads import downloads
 from pages.common.line_buttons import open_card
 from pages.common.loading import pedigree_in, phenotypes_of

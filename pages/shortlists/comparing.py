@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gs_core.domain.messages import Message, phrase, tr
-from gs_core.features.common.table_words import column_heading, with_code_words
+from gs_core.features.common.table_words import column_heading, with_code_words, with_headings
 from gs_core.features.shortlists import (
     ShortlistResult,
     compare_shortlists,
@@ -13,7 +13,7 @@ from gs_core.features.shortlists import (
 )
 from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
-from pages.common.display import numbers_table, plot, with_headings
+from pages.common.display import numbers_table, plot
 from pages.common.downloads import downloads
 from pages.common.loading import phenotypes_of
 from pages.common.messages import show_notes

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from gs_core.domain.messages import tr
-from gs_core.features.common.table_words import column_heading
+from gs_core.features.common.table_words import column_heading, with_headings
 from gs_core.features.shortlists import compare_shortlists
 from gs_core.store.shortlists import Shortlist
 from gs_core.store.updating import latest_update
-from pages.common.display import numbers_table, with_headings
+from pages.common.display import numbers_table
 from pages.common.staleness import WHAT_MOVED
 from pages.shortlists.library import saved_result, worked_out
 

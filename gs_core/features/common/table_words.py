@@ -70,3 +70,8 @@ def with_column_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.D
 def in_readers_words(table: pd.DataFrame, traits: Collection[str] = ()) -> pd.DataFrame:
     """Translate both a table's codes and its columns' names, as for a download."""
     return with_column_words(with_code_words(table, traits), traits)
+
+
+def with_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
+    return with_code_words(table).rename(columns=column_heading)

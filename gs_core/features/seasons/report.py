@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from gs_core.domain.messages import Message, tr
 from gs_core.features.common.html_pages import html_page, table_as_text
 from gs_core.features.common.spreadsheets import excel_bytes
-from gs_core.features.common.table_words import code_word, column_heading, with_code_words
+from gs_core.features.common.table_words import code_word, with_headings
 from gs_core.features.common.wording import worded_table
 from gs_core.features.seasons import figures, tables
 from gs_core.features.seasons.against import MEASURES, Measure, against_table, propose_measure
@@ -152,5 +152,5 @@ def workbook(report: Report) -> bytes:
         tr("Lines by year"): result.years,
         tr("Lines in each trial"): result.means,
     }.items():
-        sheets[name] = with_code_words(table).rename(columns=column_heading)
+        sheets[name] = with_headings(table)
     return excel_bytes({name: table for name, table in (sheets | report.further).items() if len(table)})
