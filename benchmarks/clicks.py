@@ -67,8 +67,9 @@ def own_files() -> Marks:
         page.get_by_label("Project name").click()
         page.keyboard.type("Wheat")
         click(page, "Create project")
-        for at, name in enumerate(files := ["genotypes.csv.gz", "phenotypes.csv"]):
-            upload(page, at, DATA / "wheat599" / name)
+        files = {"Genotypes": "genotypes.csv.gz", "Phenotypes": "phenotypes.csv"}
+        for label, name in files.items():
+            upload(page, label, DATA / "wheat599" / name)
         for label in ("Confirm and go on", "Start training"):
             click(page, label)
         page.get_by_role("button", name="See results").click(timeout=900_000)

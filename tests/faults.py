@@ -18,7 +18,7 @@ from gs_core.store.projects import Workspace
 from gs_core.store.runs import load_run
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import new_visitor
-from tests.browser.steps import open_tab, settle
+from tests.browser.steps import open_tab, settle, upload_box
 from tests.refusals import said
 from tests.support import assert_same_outcome, eventually, finished, quick, shortlist_spec, small_files, stored_result
 
@@ -80,7 +80,7 @@ class Soak:
         calls = self.tables["genotypes"].assign(line=lambda own: own["line"] + f"-{self.n_rounds}")
         file = {"name": "new.csv", "mimeType": "text/csv", "buffer": calls.to_csv(index=False).encode()}
         before = self._listing("uploads")
-        self.page.locator("input[type=file]").first.set_input_files(file)
+        upload_box(self.page, "Genotypes").set_input_files(file)
         self._at_a_moment_of_writing("uploads", before)
 
     def _save_version(self):

@@ -28,8 +28,13 @@ def create_project(page, name):
     expect(page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
 
 
-def upload(page, at, path):
-    page.locator("input[type=file]").nth(at).set_input_files(path)
+def upload_box(page, label):
+    """By its label, never by its place: while a page loads, Streamlit may draw later boxes before the first."""
+    return page.get_by_test_id("stFileUploaderDropzone").and_(page.get_by_label(label)).locator("input[type=file]")
+
+
+def upload(page, label, path):
+    upload_box(page, label).set_input_files(path)
     expect(page.get_by_role("code").filter(has_text=path.name).first).to_be_visible()
     settle(page)
 

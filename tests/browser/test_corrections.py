@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
-from tests.browser.steps import click, create_project, go, open_tab, settle, upload
+from tests.browser.steps import click, create_project, go, open_tab, settle, upload, upload_box
 from tests.fields import field
 
 
@@ -11,7 +11,7 @@ def test_an_exclusion_and_a_unit_outlast_a_corrected_file(page, tmp_path):
     plots.loc[5, "yield"] += 10
     plots.to_csv(tmp_path / "plots.csv", index=False)
     create_project(page, "Corrected")
-    upload(page, 1, tmp_path / "plots.csv")
+    upload(page, "Phenotypes", tmp_path / "plots.csv")
     click(page, "Confirm and go on")
     click(page, "Fit trials")
     open_tab(page, "Outliers")
@@ -29,7 +29,7 @@ def test_an_exclusion_and_a_unit_outlast_a_corrected_file(page, tmp_path):
     open_tab(page, "Files")
     plots.loc[5, "yield"] -= 9
     plots.sort_values("line").to_csv(tmp_path / "plots.csv", index=False)
-    page.locator("input[type=file]").nth(1).set_input_files(tmp_path / "plots.csv")
+    upload_box(page, "Phenotypes").set_input_files(tmp_path / "plots.csv")
     click(page, "Replace")
     expect(page.get_by_test_id("stMetric").filter(has_text="Plots recognised")).to_contain_text("240")
     click(page, "Confirm and go on")

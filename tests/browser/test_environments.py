@@ -4,12 +4,20 @@ from gs_core.methods.catalogue import CATALOGUE
 from tests.browser.steps import click, create_project, open_experts, open_tab, settle, upload
 from tests.support import QUICK_ACROSS
 
+FILES = {
+    "Genotypes": "genotypes.csv.gz",
+    "Phenotypes": "core_yield.csv",
+    "Environments": "environments.csv",
+    "Weather": "weather.csv.gz",
+    "Soil": "soil.csv",
+}
+
 
 def test_from_the_barley_files_to_an_attention_map(page, shared):
     create_project(page, "Barley")
     page.get_by_text("Environments, weather, soil, a map and more").click()
-    for at, name in enumerate(["genotypes.csv.gz", "core_yield.csv", "environments.csv", "weather.csv.gz", "soil.csv"]):
-        upload(page, at, shared / "data" / "barley_s2met" / name)
+    for label, name in FILES.items():
+        upload(page, label, shared / "data" / "barley_s2met" / name)
     expect(page.get_by_text("42 environments with weather")).to_be_visible()
     click(page, "Confirm and go on")
     open_experts(page)

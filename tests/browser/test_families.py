@@ -10,7 +10,7 @@ from tests.support import finished
 
 def test_from_the_douglas_fir_file_to_its_quotas(page, shared):
     create_project(page, "Douglas fir")
-    upload(page, 1, shared / "data" / "douglas_families" / "trees.csv.gz")
+    upload(page, "Phenotypes", shared / "data" / "douglas_families" / "trees.csv.gz")
     choose(page, "Family", "mum")
     click(page, "Confirm and go on")
     expect(page.get_by_text("What to rank on")).to_be_visible()

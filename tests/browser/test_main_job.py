@@ -13,9 +13,9 @@ def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(
     tables["phenotypes"].loc[7, "yield"] = 999
     create_project(page, "Years")
     flags = ["--trait", "yield"]
-    for at, (kind, table) in enumerate(tables.items()):
+    for kind, table in tables.items():
         table.to_csv(path := tmp_path / f"{kind}.csv", index=False)
-        upload(page, at, path)
+        upload(page, kind.capitalize(), path)
         flags += [f"--{kind}", path]
     click(page, "Confirm and go on")
     expect(page.get_by_role("heading", name="Trials", exact=True)).to_be_visible()
@@ -47,8 +47,8 @@ def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(
 def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, tmp_path):
     genotypes, phenotypes = wheat / "genotypes.csv.gz", wheat / "phenotypes.csv"
     create_project(page, "Wheat")
-    upload(page, 0, genotypes)
-    upload(page, 1, phenotypes)
+    upload(page, "Genotypes", genotypes)
+    upload(page, "Phenotypes", phenotypes)
     expect(page.get_by_test_id("stMetric").filter(has_text="Lines with both")).to_contain_text("599")
     click(page, "Confirm and go on")
     open_experts(page)
@@ -103,7 +103,7 @@ def test_names_stay_text_in_messages(page, tmp_path):
     cell = "![i](/x.png) B73*Mo17*x <b>y</b> :red[z] `$1$ www.a.b"
     path = tmp_path / "_a_ [b](c).csv"
     path.write_text(f"line,yield\na,1\nb,{cell}\nc,3\n")
-    upload(page, 1, path)
+    upload(page, "Phenotypes", path)
     message = page.get_by_role("alert").filter(has_text="is not a number")
     expect(message).to_contain_text(cell)
     expect(message).to_contain_text(path.name)

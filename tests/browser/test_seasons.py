@@ -72,7 +72,7 @@ def assert_report_tells_the_whole_story(page):
 def test_the_potatoes_go_from_a_shortlist_and_a_meeting_in_2019_to_their_results_in_2020(page, shared):
     folder = shared / "data" / "potato_wisconsin"
     create_project(page, "Potatoes")
-    upload(page, 1, folder / "plots_2015_2019.csv")
+    upload(page, "Phenotypes", folder / "plots_2015_2019.csv")
     click(page, "Confirm and go on")
     go(page, "Data")
     open_tab(page, "Lines and checks")
@@ -90,7 +90,7 @@ def test_the_potatoes_go_from_a_shortlist_and_a_meeting_in_2019_to_their_results
     assert sorted(entries.loc[entries["type"] == "check", "line"]) == CHECKS and len(entries) == 28
 
     go(page, "Data")
-    upload(page, 1, folder / "plots_2020.csv")
+    upload(page, "Phenotypes", folder / "plots_2020.csv")
     click(page, "Confirm and go on")
     assert_outcomes_are_those_of_2020(page, entries, pd.read_csv(folder / "plots_2020.csv"))
     go(page, "Shortlists")

@@ -12,7 +12,7 @@ def test_a_record_set_aside_is_kept_with_one_click(page, tmp_path, route, button
     plots.loc[plots["site"] == "C", "yield"] *= 1000
     plots.to_csv(tmp_path / "plots.csv", index=False)
     create_project(page, "Slips")
-    upload(page, 1, tmp_path / "plots.csv")
+    upload(page, "Phenotypes", tmp_path / "plots.csv")
     click(page, "Confirm and go on")
     go(page, route)
     click(page, button)

@@ -109,7 +109,7 @@ def test_from_seedlings_on_a_smaller_panel_to_crosses_of_the_best_parents(page, 
     calls.iloc[:, ::2].to_csv(seedlings := tmp_path / "seedlings.csv")
     page.goto("/results")
     open_tab(page, "Score new lines")
-    upload(page, 0, seedlings)
+    upload(page, "Genotypes of the new lines", seedlings)
     click(page, "Score candidates")
     scores = pd.read_csv(download(page, "Download scores (CSV)")).set_index("line")
     expect(page.get_by_text("intervals of Combined BLUP allow for that")).to_be_visible()

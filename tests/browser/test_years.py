@@ -11,7 +11,7 @@ def test_years_in_names_are_proposed_and_can_be_corrected(page, tables, tmp_path
     trials = [records.assign(environment=name) for name in ("FL_2014", "FL_2015", "GA_2015")]
     pd.concat(trials).to_csv(tmp_path / "trials.csv", index=False)
     create_project(page, "Years")
-    upload(page, 1, tmp_path / "trials.csv")
+    upload(page, "Phenotypes", tmp_path / "trials.csv")
     expect(page.get_by_text("3 environments · 2 locations · 2 years")).to_be_visible()
     open_tab(page, "Years and locations")
     choose(page, re.compile("Year(?! of release)"), "(none)")

@@ -151,8 +151,8 @@ def test_the_launcher_starts_the_dashboard_where_a_job_is_cancelled_and_retried(
     with chromium() as browser:
         page = new_visitor(browser, server)
         create_project(page, "Trigo – São Paulo")
-        upload(page, 0, wheat / "genotypes.csv.gz")
-        upload(page, 1, wheat / "phenotypes.csv")
+        upload(page, "Genotypes", wheat / "genotypes.csv.gz")
+        upload(page, "Phenotypes", wheat / "phenotypes.csv")
         click(page, "Confirm and go on")
         page.get_by_role("button", name="Start training").click()
         expect(page.get_by_text("Running", exact=True)).to_be_visible()
