@@ -1,7 +1,7 @@
 """Typed decimals, which may have a point or a comma.
 
-A browser's box of numbers, and Streamlit's column of numbers, may take 0,5 for 5. A script mends the boxes, and readers
-of Portuguese and Spanish edit a table's decimals as text. Both refuse a mark that may stand for thousands, as in 3.500.
+A browser's box of numbers, and Streamlit's column of numbers, may take 0,5 for 5. A script mends the boxes, and a
+table's decimals are edited as text. Both refuse a mark that may stand for thousands, as in 3.500.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.language import ENGLISH, reader
+from gs_core.domain.language import reader
 from gs_core.domain.messages import tr
 from pages.common.scripts import call_script
 
@@ -30,18 +30,14 @@ def accept_decimal_commas() -> None:
     call_script("decimal_commas.js", "acceptEitherMark", _doubtful_mark(), advice)
 
 
-def decimal_column(label: str, number_format: str | None = None, limit: float | None = None) -> Any:
-    """Give the settings of an editable column of decimals. One with a `limit` to their size holds no thousands."""
-    if reader() != ENGLISH:
-        pattern = f"^{DECIMAL}" if limit else f"^{NO_THOUSANDS.format(mark=_doubtful_mark())}{DECIMAL}"
-        return st.column_config.TextColumn(label, validate=pattern, alignment="right")
-    return st.column_config.NumberColumn(label, format=number_format, min_value=limit and -limit, max_value=limit)
+def decimal_column(label: str, *, below_thousand: bool = False) -> Any:
+    """Give the settings of an editable column of decimals. If they are all `below_thousand`, no mark is doubtful."""
+    no_thousands = "" if below_thousand else NO_THOUSANDS.format(mark=_doubtful_mark())
+    return st.column_config.TextColumn(label, validate=f"^{no_thousands}{DECIMAL}", alignment="right")
 
 
 def for_editing(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     """Give the table with these columns as `decimal_column` needs them."""
-    if reader() == ENGLISH:
-        return table
     return table.assign(**{column: table[column].map(_written).astype(str) for column in columns})
 
 

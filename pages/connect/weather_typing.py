@@ -26,8 +26,8 @@ def typing_form(project: Project, data: DataSpec) -> None:
     revision_of(project, "data", DataSpec)
     columns = {
         "environment": st.column_config.TextColumn(tr("Environment"), disabled=True),
-        "latitude": decimal_column(tr("Latitude"), "%.4f", 90),
-        "longitude": decimal_column(tr("Longitude"), "%.4f", 180),
+        "latitude": decimal_column(tr("Latitude"), below_thousand=True),
+        "longitude": decimal_column(tr("Longitude"), below_thousand=True),
         "planting": st.column_config.DateColumn(tr("Planting"), format="YYYY-MM-DD"),
         "harvest": st.column_config.DateColumn(tr("Harvest (optional)"), format="YYYY-MM-DD"),
     }

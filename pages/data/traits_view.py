@@ -39,7 +39,7 @@ def traits_view(project: Project, data: DataVersion, phenotypes: Phenotypes) -> 
         "direction": st.column_config.SelectboxColumn(
             tr("Direction"), options=list(TARGETS), format_func=lambda name: tr(str(name)), required=True
         ),
-        "optimum": decimal_column(tr("Optimum"), "%g"),
+        "optimum": decimal_column(tr("Optimum")),
     }
     st.caption(tr("What you set here holds on every page, and stays when files are corrected or added."))
     key = f"traits {data.id} {len(facts.statements)}"

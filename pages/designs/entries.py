@@ -43,6 +43,7 @@ from pages.common.session import current_data
 from pages.designs.draft import ENTRY_NOTES, bound, bound_field, draft_of, edit, open_next, start_trial
 from pages.shortlists.library import saved_result, worked_out
 
+COUNT_OR_BLANK = r"^(?:[1-9][0-9]{0,5})?$"
 UPLOAD_ERROR = "designs upload error"
 
 
@@ -202,7 +203,7 @@ def _editor(project: Project, spec: DesignSpec) -> None:
         ),
         "family": None if spec.of_families else st.column_config.TextColumn(tr("Family")),
         "seed": st.column_config.TextColumn(tr("Seed at hand")),
-        "replicates": st.column_config.NumberColumn(tr("Own replicates"), min_value=1, step=1),
+        "replicates": st.column_config.TextColumn(tr("Own replicates"), validate=COUNT_OR_BLANK, alignment="right"),
     }
     shown = {name: column for name, column in columns.items() if column}
     st.data_editor(

@@ -122,7 +122,7 @@ def test_what_the_files_lack_can_be_typed(project, power, listing):
     project.confirm_data(data_spec(project.files, tables))
     page = tab()
     assert "planting date" in warnings(page) and not page.checkbox
-    cells = {"latitude": 42, "longitude": -93.6, "planting": "2024-04-20", "harvest": "2024-08-20"}
+    cells = {"latitude": "42", "longitude": "-93,6", "planting": "2024-04-20", "harvest": "2024-08-20"}
     for column, value in cells.items():
         labelled(page.button, "Save these").click()
         edit_cell(page, page.dataframe[0], 0, column, value)

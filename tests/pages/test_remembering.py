@@ -57,13 +57,13 @@ def test_checks_and_statuses_named_on_data_are_pinned_and_obeyed_in_an_earlier_r
 
 def test_an_optimum_typed_on_data_reaches_train_and_one_set_there_reaches_data(project, tables):
     page = visit("data", tab="Units and targets")
-    edit_cell(page, page.dataframe[0], 0, "optimum", 52.0)
+    edit_cell(page, page.dataframe[0], 0, "optimum", "52")
     page = visit("train")
     assert labelled(page.number_input, "Optimum").value == 52
     labelled(page.number_input, "Optimum").set_value(51.0).run()
     labelled(page.button, "Start training").click().run()
     assert spec_of(project.jobs()[0]).optima == {"yield": 51}
-    assert visit("data", tab="Units and targets").dataframe[0].value["optimum"].iloc[0] == 51
+    assert visit("data", tab="Units and targets").dataframe[0].value["optimum"].iloc[0] == "51"
 
 
 def test_a_set_of_trials_is_named_on_data_and_limits_a_run(project, tables):

@@ -25,7 +25,8 @@ def confirmed(project):
 
 def test_a_point_that_may_mark_thousands_is_refused():
     with read_by(reader_for("pt-BR")):
-        any_size, degrees = (decimal_column("", limit=limit)["type_config"]["validate"] for limit in (None, 90))
+        any_size = decimal_column("")["type_config"]["validate"]
+        degrees = decimal_column("", below_thousand=True)["type_config"]["validate"]
     typed = ["0,5", "-2.25", "3500", "0.125", "", "3.500", "1.234,5", "a"]
     assert [text for text in typed if not re.search(any_size, text)] == ["3.500", "1.234,5", "a"]
     assert re.search(degrees, "-22.715")

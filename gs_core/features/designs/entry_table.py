@@ -33,14 +33,14 @@ def _cells_of(entry: Entry) -> dict[str, Any]:
         "type": CHECK if entry.is_check else TEST,
         "family": entry.family,
         "seed": "" if entry.seed is None else _written(entry.seed),
-        "replicates": entry.replicates,
+        "replicates": str(entry.replicates or ""),
     }
 
 
 def editable_table(entries: Sequence[Entry]) -> pd.DataFrame:
-    """Give a row for each entry. The seed is text, since the browser would read a decimal comma as thousands."""
+    """Give a row for each entry. Its numbers are text, since the browser would read 2,5 as 25."""
     table = pd.DataFrame(map(_cells_of, entries), columns=list(_cells_of(Entry(""))))
-    return table.astype(dict.fromkeys(table, str) | {"replicates": "Int64"})
+    return table.astype(str)
 
 
 def with_table_edits(
