@@ -4,17 +4,21 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message, tr
+from gs_core.features.prediction import with_squared_unit
 from gs_core.features.trials import FitSummary, formula_in_words, term_word
 from pages.common.display import show_table
 from pages.common.messages import for_page
 
 
-def fit_view(fit: FitSummary, save_as: str = "") -> None:
-    """Show a fit's formula, its variance components, and how REML went."""
+def fit_view(fit: FitSummary, save_as: str = "", unit: str = "") -> None:
+    """Show a fit's formula, its variance components, and how REML went. `unit` is the trait's, if it is known."""
     st.code(formula_in_words(fit.model), language=None, wrap_lines=True)
     table = pd.DataFrame({"variance": fit.variances, "se": fit.standard_errors}, dtype=float)
     number = st.column_config.NumberColumn
-    columns = {"variance": number(tr("Variance"), format="%.5g"), "se": number(tr("Standard error"), format="%.3g")}
+    columns = {
+        "variance": number(with_squared_unit(tr("Variance"), unit), format="%.5g"),
+        "se": number(tr("Standard error"), format="%.3g"),
+    }
     show_table(
         table.rename(term_word).rename_axis("term").reset_index(),
         {"term": tr("Term"), **columns},

@@ -6,7 +6,7 @@ import streamlit as st
 from gs_core.domain.language import local_number
 from gs_core.domain.messages import tr
 from gs_core.domain.phenotypes import CHECK
-from gs_core.features.data import AVAILABLE, unit_in_run
+from gs_core.features.data import AVAILABLE
 from gs_core.features.trials import (
     OVER_CHECKS,
     VALUE,
@@ -15,7 +15,6 @@ from gs_core.features.trials import (
     all_traits_headings,
     all_traits_table,
     entries_as_read,
-    fitted_unit,
 )
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, share_column, show_table
@@ -24,6 +23,7 @@ from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of
 from pages.common.messages import code
+from pages.trials.units import unit_of
 
 number = st.column_config.NumberColumn
 
@@ -35,7 +35,7 @@ def entries_view(project: Project, result: TrialsResult, key: str) -> None:
         facts = facts_of(project)
         entries = entries_as_read(result, dataset_of(project, summary.spec.data.records_only), facts)
         mean = local_number(summary.mean, ".5g")
-        unit = fitted_unit(unit_in_run(facts, summary.spec.data, summary.trait), summary.spec.adjustment)
+        unit = unit_of(project, result)
         if unit:
             mean += f" {code(unit)}"
         places = decimals_for(entries["blue"])

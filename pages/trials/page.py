@@ -101,4 +101,4 @@ if picked:
         elif name == "Entries":
             entries_view(project, result, key)
         elif result.links is not None:
-            across_view(result, result.links)
+            across_view(project, result, result.links)

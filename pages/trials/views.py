@@ -15,6 +15,7 @@ from pages.common.downloads import downloads
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.left_out_trials import left_out_trials_form
+from pages.trials.units import unit_of
 
 number = st.column_config.NumberColumn
 MAPS = {"value": phrase("Values"), "trend": phrase("Field trend"), "residual": phrase("Residuals")}
@@ -40,14 +41,16 @@ def quality_view(project: Project, data: DataSpec, result: TrialsResult, key: st
     least_heritable_first = trials.sort_values("heritability", na_position="first", kind="stable")["trial"]
     left_out_trials_form(project, data, [*result.summary.failures, *least_heritable_first], result.summary.trait)
     fits = result.summary.trials[_trial_choice(list(trials["trial"]), key)]
+
+    unit = unit_of(project, result)
     left, right = st.columns(2)
     with left:
         st.markdown(tr("**Entries random: heritability, BLUPs, outliers**"))
-        fit_view(fits.random, tr("variances, entries random"))
+        fit_view(fits.random, tr("variances, entries random"), unit)
     if fits.fixed is not None:
         with right:
             st.markdown(tr("**Entries fixed: BLUEs**"))
-            fit_view(fits.fixed, tr("variances, entries fixed"))
+            fit_view(fits.fixed, tr("variances, entries fixed"), unit)
 
 
 def _trial_choice(names: list[str], key: str) -> str:
@@ -76,13 +79,13 @@ def maps_view(result: TrialsResult, key: str) -> None:
     )
 
 
-def across_view(result: TrialsResult, links: pd.DataFrame) -> None:
+def across_view(project: Project, result: TrialsResult, links: pd.DataFrame) -> None:
     """Show the fit across the trials, and how the trials are linked by their entries."""
     summary = result.summary
     if isinstance(summary, CombinedSummary):
         left, right = st.columns([2, 1])
         with left:
-            fit_view(summary)
+            fit_view(summary, unit=unit_of(project, result))
         if summary.heritability is not None:
             heritability = local_number(summary.heritability, ".2f")
             right.metric(tr("Heritability over all trials"), heritability, help=explain("Heritability"), border=True)

@@ -63,6 +63,18 @@ def test_the_tabs_of_special_models_name_the_unit(project, tables, model, labels
     assert labels <= labels_in_unit()
 
 
+@pytest.mark.parametrize(
+    ("tables", "model", "title"),
+    [
+        (small_files, "gblup", "Variance: residual (t/ha)²"),
+        (series_tables, "reaction-norm", "Share of the variance within an environment: residual"),
+    ],
+)
+def test_a_variance_says_what_scale_it_is_on(project, tables, model, title):
+    train(project, tables(), model)
+    assert title in list(visit("results", tab="About this run").dataframe[0].value["Item"])
+
+
 def test_values_on_a_transformed_scale_have_no_unit(project):
     adjustments = {TRAIT: Adjustment(transformation="sqrt")}
     train(project, small_files(), "gblup", adjustments=adjustments, validation=Validation(n_folds=2))

@@ -45,7 +45,7 @@ from gs_core.features.prediction.spec import (
 )
 from gs_core.features.prediction.stored_words import fold_title, probability_title, region_title, variable_title
 from gs_core.features.prediction.summary import AttentionAgreement, WeatherComparison
-from gs_core.features.prediction.units import verdict_in_unit, with_unit
+from gs_core.features.prediction.units import verdict_in_unit, with_squared_unit, with_unit
 from gs_core.features.prediction.updating import UPDATING, ranking_standings, updated_prediction
 from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
 from gs_core.features.prediction.workload import workload_of
@@ -130,6 +130,7 @@ __all__ = [
     "variable_title",
     "verdict_in_unit",
     "with_scheme_chosen",
+    "with_squared_unit",
     "with_unit",
     "workload_of",
 ]

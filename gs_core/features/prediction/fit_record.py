@@ -6,7 +6,7 @@ from gs_core.features.common.table_words import code_word
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.spec import Validation
 from gs_core.features.prediction.stored_words import component_title, tuned_title
-from gs_core.features.prediction.units import with_unit
+from gs_core.features.prediction.units import with_squared_unit, with_unit
 from gs_core.methods.catalogue import settings_in_words
 from gs_core.methods.devices.finding import device_title
 from gs_core.methods.validation.splits import WITHOUT_FOLDS
@@ -41,7 +41,7 @@ def run_record(result: FitResult, unit: str = "") -> dict[str, str | Message]:
     record[tr("Validation")] = _validation_in_words(spec.validation)
     record[with_unit(tr("Mean"), unit)] = local_number(fit.mean, ".6g")
     for name, variance in fit.variances.items():
-        record[tr("Variance: {source}", source=component_title(name))] = local_number(variance, ".5g")
+        record[_variance_title(result, name, unit)] = local_number(variance, ".5g")
     record[tr("Settings")] = ", ".join(settings_in_words(fit.model, fit.settings)) or NONE
     for name, value in (fit.tuned or {}).items():
         record[tr("Tuned: {setting}", setting=tuned_title(name))] = local_number(value, ".4g")
@@ -51,6 +51,14 @@ def run_record(result: FitResult, unit: str = "") -> dict[str, str | Message]:
     record[tr("Seed")] = str(spec.seed)
     record[tr("Versions")] = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     return record
+
+
+def _variance_title(result: FitResult, component: str, unit: str) -> str:
+    """Name a variance with its unit. Models that rank by environment standardise the records, so theirs have none."""
+    source = component_title(component)
+    if result.ranks_by_environment:
+        return tr("Share of the variance within an environment: {source}", source=source)
+    return with_squared_unit(tr("Variance: {source}", source=source), unit)
 
 
 def _markers_in_words(counts: dict[str, int] | None) -> Message:

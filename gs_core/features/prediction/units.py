@@ -8,6 +8,11 @@ def with_unit(label: str, unit: str) -> str:
     return f"{label} ({unit})" if unit else label
 
 
+def with_squared_unit(label: str, unit: str) -> str:
+    """Follow the heading of a variance with the square of the trait's unit, unless that is ""."""
+    return f"{label} ({unit})²" if unit else label
+
+
 def verdict_in_unit(verdict: Message, unit: str) -> Message:
     """Name the unit after each gain in a verdict, in place of the words "in the trait's unit", unless it is ""."""
     if not unit:

@@ -84,6 +84,16 @@ def test_it_learns_the_truth_for_lines_without_records(name, dataset):
 
 
 @every_model
+def test_variances_are_in_the_traits_unit_squared_unless_it_ranks_by_environment(name):
+    tables, files = files_for(name)(), FilesInMemory()
+    doubled = tables["phenotypes"].assign(**{"yield": 2 * tables["phenotypes"]["yield"]})
+    model, _ = fitted(name, load_dataset(data_spec(files, tables | {"phenotypes": doubled}), files))
+    factor = 1 if BY_ENVIRONMENT in CATALOGUE[name].abilities else 4
+    expected = {source: factor * variance for source, variance in fitted_once(name)[0].report.variances.items()}
+    assert model.report.variances == pytest.approx(expected, rel=1e-3, abs=1e-6)
+
+
+@every_model
 def test_any_subset_gets_the_same_answer(name, dataset):
     model, inputs = fitted_once(name)
     whole = model.predict(targets(candidates(dataset)), inputs)
