@@ -40,8 +40,7 @@ def run_record(result: FitResult, unit: str = "") -> dict[str, str | Message]:
         record[with_unit(tr("Fixed effect of {marker}", marker=marker), unit)] = local_number(effect, "+.4g")
     record[tr("Validation")] = _validation_in_words(spec.validation)
     record[with_unit(tr("Mean"), unit)] = local_number(fit.mean, ".6g")
-    for name, variance in fit.variances.items():
-        record[_variance_title(result, name, unit)] = local_number(variance, ".5g")
+    record |= _variances_in_words(result, unit)
     record[tr("Settings")] = ", ".join(settings_in_words(fit.model, fit.settings)) or NONE
     for name, value in (fit.tuned or {}).items():
         record[tr("Tuned: {setting}", setting=tuned_title(name))] = local_number(value, ".4g")
@@ -53,12 +52,18 @@ def run_record(result: FitResult, unit: str = "") -> dict[str, str | Message]:
     return record
 
 
-def _variance_title(result: FitResult, component: str, unit: str) -> str:
-    """Name a variance with its unit. Models that rank by environment standardise the records, so theirs have none."""
-    source = component_title(component)
-    if result.ranks_by_environment:
-        return tr("Share of the variance within an environment: {source}", source=source)
-    return with_squared_unit(tr("Variance: {source}", source=source), unit)
+def _variances_in_words(result: FitResult, unit: str) -> dict[str, str]:
+    """Title and write each variance. Models that rank by environment standardise the records, so theirs are shares."""
+    rows = {}
+    for name, variance in result.summary.variances.items():
+        source = component_title(name)
+        if result.ranks_by_environment:
+            title = tr("Share of the variance within an environment: {source}", source=source)
+            rows[title] = local_number(variance, ".3f")
+        else:
+            title = with_squared_unit(tr("Variance: {source}", source=source), unit)
+            rows[title] = local_number(variance, ".5g")
+    return rows
 
 
 def _markers_in_words(counts: dict[str, int] | None) -> Message:
