@@ -2,41 +2,59 @@
 function acceptEitherMark(doubtfulMark, advice) {
     if (window.winnowMarks) return;
     window.winnowMarks = true;
-    const isBox = (event) => event.target.type === "number";
-    // The box into which the mark that may stand for thousands was last typed, and when a number was last refused.
-    let doubted = null;
-    let refusedAt = -Infinity;
+    const mayBeThousands = (box) => /^-?[1-9][0-9]{0,2}\.[0-9]{3}/.test(box.value);
+    // The box that is being typed into, what it held before, and whether a mark typed there may stand for thousands.
+    let edit = null;
 
-    document.addEventListener("beforeinput", (event) => {
-        if (!event.data || !isBox(event)) return;
-        // The rest of a refused number, such as the ",5" of 3.500,5, must not pass for a number of its own.
-        if (event.timeStamp > refusedAt + 1500) {
-            event.target.setCustomValidity("");
-        } else {
-            refusedAt = event.timeStamp;
-            return event.preventDefault();
-        }
-        const marks = event.data.match(/[.,]/g) ?? [];
-        if (marks.length === 0) return;
+    function takeTyping(event) {
+        const box = event.target;
+        if (box.type !== "number") return;
+        box.setCustomValidity("");
+        if (edit?.box !== box) edit = { box, before: box.value, isDoubted: false };
+        const marks = event.data?.match(/[.,]/g);
+        if (!marks) return;
         const hasBoth = new Set(marks).size > 1;
-        doubted = !hasBoth && marks[0] === doubtfulMark ? event.target : null;
+        const isFurtherMark = event.data.length === 1 ? mayBeThousands(box) : marks.length > 1;
+        edit.isDoubted = !hasBoth && (marks[0] === doubtfulMark || isFurtherMark);
         const mended = (hasBoth ? event.data.replaceAll(marks[0], "") : event.data).replaceAll(",", ".");
         if (mended === event.data) return;
         event.preventDefault();
         document.execCommand("insertText", false, mended);
-    }, true);
+    }
 
-    document.addEventListener("input", (event) => {
-        const box = event.target;
-        if (box !== doubted || !/^-?[1-9][0-9]{0,2}\.[0-9]{3}/.test(box.value)) return;
-        doubted = null;
-        refusedAt = event.timeStamp;
+    // Ends the edit just before Streamlit would store it, and says whether it was refused.
+    // A refused box gets back what it held, since Streamlit stores an empty one as its default.
+    function refusesEdit() {
+        const ended = edit;
+        edit = null;
+        if (!ended?.isDoubted || !mayBeThousands(ended.box)) return false;
+        // React overlooks a value that is set in the usual way.
+        Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(ended.box, ended.before);
+        ended.box.dispatchEvent(new Event("input", { bubbles: true }));
+        ended.box.setCustomValidity(advice);
         setTimeout(() => {
-            box.select();
-            document.execCommand("delete");
-            box.setCustomValidity(advice);
-            box.reportValidity();
+            ended.box.reportValidity();
+            ended.box.select();
         });
-    }, true);
-    document.addEventListener("focusout", (event) => isBox(event) && event.target.setCustomValidity(""), true);
+        return true;
+    }
+
+    function cancel(event) {
+        event.preventDefault();
+        event.stopPropagation();
+    }
+
+    // A button must not act on the number that the user meant to replace.
+    let isClickRefused = false;
+    const listen = (type, listener) => document.addEventListener(type, listener, true);
+    listen("beforeinput", takeTyping);
+    listen("focusout", refusesEdit);
+    listen("keydown", (event) => {
+        isClickRefused = false;
+        if (["Enter", "Tab", "ArrowUp", "ArrowDown"].includes(event.key) && refusesEdit()) cancel(event);
+    });
+    listen("pointerdown", (event) => {
+        isClickRefused = event.target !== edit?.box && refusesEdit();
+    });
+    for (const type of ["mousedown", "click"]) listen(type, (event) => isClickRefused && cancel(event));
 }

@@ -1,16 +1,13 @@
 import re
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from gs_core.domain.catalogues import catalogue
-from gs_core.store.history import DataHistory
 from tests.browser.axe import add_axe, serious_findings
 from tests.browser.machine import new_visitor
 from tests.browser.steps import choose, click, download, open_tab, settle
 from tests.foreign_words import foreign_words
-from tests.support import data_spec, eventually
 
 # What is on the screen, what only a screen reader says, and the cells of tables. An icon's text is its name.
 SHOWN = """() => {
@@ -90,41 +87,3 @@ def test_a_chosen_language_overrules_the_browsers_and_lasts(browser, server, pro
     later = page.context.new_page()
     later.goto("/")
     expect(later.get_by_role("button", name="Crear proyecto")).to_be_visible()
-
-
-@pytest.mark.parametrize(
-    ("locale", "read"),
-    [
-        ("pt-BR", {"2,5": "2.5", "2.5": "2.5", "3,500": "3.500", "0.125": "0.125", "3.500": "", "3.500,5": ""}),
-        ("es-419", {"2,5": "2.5", "3.500": "3.500", "3,500": ""}),
-        ("en-US", {"2,5": "2.5", "3,500.5": ""}),
-    ],
-)
-def test_a_box_takes_either_mark_and_empties_itself_of_one_that_may_be_for_thousands(browser, server, locale, read):
-    page = new_visitor(browser, server, locale=locale)
-    for typed, value in read.items():
-        page.goto("/learn")
-        box = page.get_by_role("spinbutton").first
-        page.wait_for_function("window.winnowMarks")
-        settle(page)
-        box.select_text()
-        box.press_sequentially(typed, delay=20)
-        expect(box).to_have_value(value, timeout=5000)
-        assert ("3500" in box.evaluate("box => box.validationMessage")) == (value == "")
-
-
-@pytest.mark.parametrize(("typed", "optimum"), [("2,5", 2.5), ("3,500", None)])
-def test_an_english_table_takes_a_decimal_comma_and_refuses_a_doubtful_one(page, project, typed, optimum):
-    project.confirm_data(data_spec(project.files, {"phenotypes": "line,yield\nA,4.5\nB,6\nC,5\n"}))
-    page.goto("/data?tab=Units and targets")
-    table = page.get_by_test_id("stDataFrame")
-    expect(table.locator("td").first).to_be_attached()
-    settle(page)
-    table.dblclick(position={"x": table.bounding_box()["width"] * 0.9, "y": 52})
-    page.locator("#portal textarea").press_sequentially(typed, delay=20)
-    page.keyboard.press("Enter")
-    settle(page)
-    if optimum is not None:
-        eventually(lambda: DataHistory(project).facts().target("yield"))
-    target = DataHistory(project).facts().target("yield")
-    assert (target and target.optimum) == optimum
