@@ -14,6 +14,7 @@ from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import Cells
 from gs_core.ingest.tables.entry_types import names_a_filler, unclear_entry_types, usual_entry_type
 from gs_core.ingest.tables.roled_table import IGNORE, Layout, SiteOptions, SiteReading, SiteTable
+from gs_core.ingest.tables.structure import holds_numbers
 
 NAME_HEADINGS = frozenset(names.LINE + names.FAMILY + names.LOCATION)
 REPLICATES = names.ROW_LABELS["replicate"]
@@ -70,11 +71,7 @@ def read_entries(source: Source, options: SiteOptions) -> SiteReading:
     The rows are `by` line or, if the list names no lines, by family. Fillers are left out, since a design adds its own.
     """
     table = SiteTable(source, options, ENTRIES)
-    # Beside a column of families, one headed "entry" only numbers them.
-    numbering = (*names.HEADINGS["entry_number"], ENTRY_IN_PORTUGUESE)
-    only_numbers = "line" in table.column and keyword(table.column["line"]) in numbering
-    only_numbers = only_numbers and "family" in table.column and table.labels("line").str.isdecimal().all()
-    by = table.require("family") if only_numbers else table.require("line", "family")
+    by = _role_of_names(table)
     entries = table.cells[table.column[by]]
     types = _entry_types(table, entries)
     is_filler = (types == FILLER) | entries.map(names_a_filler)
@@ -88,6 +85,27 @@ def read_entries(source: Source, options: SiteOptions) -> SiteReading:
     if is_filler.any():
         notes.append(Message("entries.fillers_left_out", file=table.name, names=entries[is_filler].unique()))
     return SiteReading(table.name, table.roles, by, rows.set_axis(list(entries))[~is_filler.to_numpy()], tuple(notes))
+
+
+def _role_of_names(table: SiteTable) -> str:
+    """Say whether the entries are named by line or by family. A column headed "entry" may only number them.
+
+    Raises InputError if it does so, as 1, 2, 3 or T1, T2, T3, beside a column that may hold their names.
+    """
+    numbering = (*names.HEADINGS["entry_number"], ENTRY_IN_PORTUGUESE)
+    if "line" not in table.column or keyword(table.column["line"]) not in numbering:
+        return table.require("line", "family")
+    labels = table.labels("line")
+    if "family" in table.column and labels.str.isdecimal().all():
+        return table.require("family")
+    if labels.str.fullmatch(r"[Tt]? ?\d+").all() and "line" not in table.options.roles.values():
+        for column, role in table.roles.items():
+            cells = table.cells[column]
+            may_be_names = cells.is_unique and (cells != "").all() and not holds_numbers(cells)
+            if role in ("family", IGNORE) and may_be_names:
+                numbers = table.column["line"]
+                raise InputError(Message("entries.numbers_or_names", file=table.name, numbers=numbers, names=column))
+    return table.require("line")
 
 
 def _entry_types(table: SiteTable, entries: pd.Series) -> pd.Series:

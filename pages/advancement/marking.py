@@ -102,25 +102,33 @@ def open_meeting(project: Project, meeting: Meeting, evidence: ShortlistResult, 
 def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
     """Give the settings of the columns, leaving out any that is blank for all lines and cannot be edited."""
     config = st.column_config
-    steps = all_steps(meeting.stages)
+
+    words = _choice_words(meeting)
     is_blank = (table.isna() | table.isin([""])).all()
     columns: dict[str, Any] = {name: name for name in table}
     columns |= {name: config.NumberColumn(name, format=f"%{spec}") for name, spec in number_formats(table).items()}
     columns |= {
         tr("Rank"): config.NumberColumn(tr("Rank"), pinned=True, width=68),
         tr("Line"): config.TextColumn(tr("Line"), pinned=True),
-        tr("Stage"): config.SelectboxColumn(
-            tr("Stage"), options=steps, format_func=lambda stage: stage_word(str(stage)), required=True
-        ),
-        tr("Decision"): config.SelectboxColumn(
-            tr("Decision"), options=["advance", "repeat", "drop"], format_func=lambda action: code_word(str(action))
-        ),
+        tr("Stage"): config.SelectboxColumn(tr("Stage"), options=words[tr("Stage")].values(), required=True),
+        tr("Decision"): config.SelectboxColumn(tr("Decision"), options=words[tr("Decision")].values()),
         tr("Parent"): config.CheckboxColumn(tr("Parent")),
         tr("Chance"): config.NumberColumn(tr("Chance"), format="%.2f"),
         tr("Note"): config.TextColumn(tr("Note"), max_chars=MAX_LINE_NOTE, width=180),
     }
     optional = (tr("Chance"), tr("Family"), tr("Earlier decisions"))
     return {name: column for name, column in columns.items() if not (name in optional and is_blank[name])}
+
+
+def _choice_words(meeting: Meeting) -> dict[str, dict[str, str]]:
+    """Give the reader's word for each stored stage and decision, by the column's heading.
+
+    The cells hold the words themselves, since Streamlit ignores a pasted word that is only a choice's label.
+    """
+    return {
+        tr("Stage"): {stage: stage_word(stage) for stage in all_steps(meeting.stages)},
+        tr("Decision"): {action: code_word(action) for action in ("advance", "repeat", "drop")},
+    }
 
 
 def _narrowed(table: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -191,19 +199,24 @@ def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: di
     # Edits are known by their headings, so they must not outlive a change of language either.
     key = f"{meeting.id} marks {revision} {content_key(lines, list(fields))[:8]}"
 
+    words = _choice_words(meeting)
+    codes = {heading: {word: code for code, word in own.items()} for heading, own in words.items()}
+
     def store() -> None:
         marks: dict[str, dict[str, Any]] = {}
         for row, cells in st.session_state[key]["edited_rows"].items():
             drawn = shown.iloc[int(row)]
             for heading, cell in cells.items():
                 field = fields[heading]
-                value = bool(cell) if field == "is_parent" else cell or ""
+                stored = codes.get(heading, {}).get(cell, cell)
+                value = bool(stored) if field == "is_parent" else stored or ""
                 if value != drawn[heading] and (value or field != "stage"):
                     marks.setdefault(lines[int(row)], {})[field] = value
         st.session_state[seen_key] = with_marks(meeting, marks).decisions, revision
         attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=marks))
 
-    cells, settings = with_line_buttons(shown[list(columns)], with_local_numbers(shown, explained(columns)))
+    worded = shown[list(columns)].replace(words)
+    cells, settings = with_line_buttons(*with_local_numbers(worded, explained(columns)))
     st.data_editor(
         cells,
         column_config=settings,

@@ -108,7 +108,7 @@ def show_table(
     table = worded_table(table, "page")
     shown = table[[name for name in columns if len(table) == 0 or not _says_nothing(table[name])]]
     is_lazy = len(table) > ROWS_SENT_AT_ONCE
-    cells, settings = with_code_words(shown), with_local_numbers(shown, explained(columns))
+    cells, settings = with_local_numbers(with_code_words(shown), explained(columns))
     # Streamlit cannot sort a table that has buttons and is sent in parts.
     if not is_lazy:
         cells, settings = with_line_buttons(cells, settings, lines, on_line)
@@ -130,8 +130,8 @@ def show_table(
 
 def plain_table(table: pd.DataFrame, **options: Any) -> None:
     """Show a table just as it is, such as a user's own file. `options` are those of `st.dataframe`."""
-    columns = with_local_numbers(table, options.pop("column_config", None))
-    st.dataframe(table, column_config=columns, **options)
+    cells, columns = with_local_numbers(table, options.pop("column_config", None))
+    st.dataframe(cells, column_config=columns, **options)
 
 
 def numbers_table(

@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.language import reader
+from gs_core.domain.language import local_number, reader
+from gs_core.features.common.spreadsheets import AS_ROUNDED
 
 PRINTF = re.compile(r"%\+?(?:\.(?P<digits>\d+))?(?P<kind>[feg])")
 # Streamlit's, for a column without a format.
@@ -19,20 +20,31 @@ USUAL_DECIMALS = 4
 MOST_DECIMALS = 10
 
 
-def with_local_numbers(table: pd.DataFrame, columns: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Give the settings of a table's columns, with those that hold decimals changed to suit the reader."""
+def with_local_numbers(
+    table: pd.DataFrame, columns: Mapping[str, Any] | None = None
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Give a table to draw and the settings of its columns, with their decimals changed to suit the reader."""
     settings = dict(columns or {})
     if reader().decimal_mark == ".":
-        return settings
+        return table, settings
+    cells = table.copy(deep=False)
     for name, values in table.select_dtypes("float").items():
         given = settings.get(name, str(name))
         if given is None:
             continue
         column: Any = {"label": given} if isinstance(given, str) else given
         kind: Any = column.get("type_config") or st.column_config.NumberColumn()["type_config"]
-        if kind["type"] in ("number", "progress"):
-            settings[name] = {**column, "type_config": {**kind, **_local_format(kind.get("format"), values)}}
-    return settings
+        if kind.get("format") == f"%{AS_ROUNDED}":
+            # One count of decimals for them all would pad the large ones with zeros that were never measured.
+            cells[name] = values.map(lambda cell: local_number(cell, AS_ROUNDED), na_action="ignore").astype("str")
+            settings[name] = {**column, "alignment": "right", "type_config": {"type": "text"}}
+        elif kind["type"] in ("number", "progress"):
+            local = _local_format(kind.get("format"), values)
+            settings[name] = {**column, "type_config": {**kind, **local}}
+            # Streamlit cuts a number off at its step.
+            if "step" in local:
+                cells[name] = values.astype(float).round(round(-math.log10(local["step"])))
+    return cells, settings
 
 
 def _local_format(printf: str | None, values: pd.Series) -> dict[str, Any]:

@@ -199,7 +199,7 @@ def _editor(project: Project, spec: DesignSpec) -> None:
     columns = {
         "line": st.column_config.TextColumn(tr("Family or check") if spec.of_families else tr("Line")),
         "type": st.column_config.SelectboxColumn(
-            tr("Type"), options=["test", "check"], default="test", format_func=lambda code: code_word(str(code))
+            tr("Type"), options=[code_word("test"), code_word("check")], default=code_word("test")
         ),
         "family": None if spec.of_families else st.column_config.TextColumn(tr("Family")),
         "seed": st.column_config.TextColumn(tr("Seed at hand")),

@@ -183,9 +183,9 @@ def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str
     locked = not project.is_editable
     with st.form(f"{key} {content_key(entry)}", border=False):
         headings = {box: tr(box) for box in before} | {name: column_word(name) for name in labels_in_use(plants)}
-        columns = with_local_numbers(rows, headings)
+        cells, columns = with_local_numbers(rows, headings)
         after = st.data_editor(
-            before.join(rows), column_config=columns, hide_index=True, disabled=list(rows), height=350, placeholder=""
+            before.join(cells), column_config=columns, hide_index=True, disabled=list(rows), height=350, placeholder=""
         )
         if st.form_submit_button(tr("Save ticks"), type="primary", disabled=locked):
             _save(project, with_ticks(entry, plants, ticks_made(before, after[list(before)])))

@@ -46,7 +46,7 @@ def pick_plants(seed: int) -> None:
     left, right = st.columns([3, 2], gap="large")
     shown = with_example_words(plants.drop(columns=["merit", "probability"])).rename_axis(column_word("plant"))
     shown = shown.rename(columns=lambda name: name.replace("_", " "))
-    columns = with_local_numbers(shown)
+    shown, columns = with_local_numbers(shown)
     ticked = left.dataframe(shown, column_config=columns, on_select="rerun", key=f"plants {seed}", height=420)
     rows = ticked["selection"]["rows"]
     if not right.button(tr("Show the truth"), type="primary", disabled=not rows):

@@ -74,7 +74,7 @@ def _tick_table(
     shown = rows[list(columns)]
     # The table remembers its ticks by position, so it starts afresh when its rows or the stored ticks change.
     key = f"{key} ticks {content_key(rows['excluded'].to_dict())}"
-    cells, settings = with_line_buttons(shown, with_local_numbers(shown, explained(columns)))
+    cells, settings = with_line_buttons(*with_local_numbers(shown, explained(columns)))
     st.data_editor(
         cells,
         column_config=settings,

@@ -114,3 +114,25 @@ def test_seed_is_edited_with_a_decimal_comma():
         assert with_table_edits(entries, {}, [], []) == entries
         with refused("entries.not_an_amount"):
             with_table_edits(entries, {0: {"seed": "1.500"}}, [], [])
+
+
+def test_a_check_is_edited_by_the_readers_word():
+    with read_by(READERS[0]):
+        assert list(editable_table([Entry("A", is_check=True)])["type"]) == ["testemunha"]
+        assert with_table_edits([], {}, [{"line": "A", "type": "testemunha"}], []) == (Entry("A", is_check=True),)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Tratamento;Progênie\n1;RB1\n2;RB2\n", "Entry,Progeny\n1,RB1\n2,RB2\n", "Tratamento;Família\nT1;RB1\nT2;RB2\n"],
+)
+def test_the_numbers_of_entries_do_not_pass_for_their_names(text):
+    with refused("entries.numbers_or_names"):
+        entries_in_file(source(text), SiteOptions())
+
+
+@pytest.mark.parametrize(
+    "text", ["line,source\n1,Assis\n2,Jaú\n", "entry,remark\n1,late\n2,\n", "entry,mean\n1,4.5\n2,6\n"]
+)
+def test_lines_may_be_named_by_numbers(text):
+    assert entries_in_file(source(text), SiteOptions()).entries == (Entry("1"), Entry("2"))

@@ -11,7 +11,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.language import read_by, reader_for
 from gs_core.domain.plain import to_json
 from gs_core.features.advancement import entry_list, stages_in
@@ -32,6 +31,7 @@ from gs_core.store.shortlists import shortlists_of
 from tests.foreign_words import foreign_words, texts_on, words_in
 from tests.meetings import PLOTS, confirm, facts, listed, recorded, started, stored_programme  # noqa: F401
 from tests.pages.driver import edit_cell, every_tab, labelled, visit
+from tests.refusals import refused
 
 LOCALES = ("pt-BR", "es-AR")
 BRAZIL = reader_for("pt-BR")
@@ -101,6 +101,41 @@ def test_amended_minutes_have_no_english_and_the_entry_list_reads_back(project, 
     assert entries_in_file(Source("list.csv", content), SiteOptions()).entries == entries_in_table(entries).entries
 
 
+@pytest.mark.parametrize(
+    ("heading", "word", "field", "stored"),
+    [("Decisão", "repetir", "action", "repeat"), ("Fase", "Sem teste", "stage", "Untested")],
+)
+def test_a_meetings_cells_take_the_words_that_they_show(project, heading, word, field, stored):
+    labelled(visit("shortlists").button, "Hold a meeting").click().run()
+    page = visit("advancement", locale="pt-BR")
+    table = page.dataframe[-1]
+    assert word in json.loads(table.proto.columns)[heading]["type_config"]["options"]
+    assert table.value["Decisão"][0] == "avançar"
+    with read_by(BRAZIL):
+        edit_cell(page, table, 0, heading, word)
+    (meeting,) = open_meetings(project, facts(project)).values()
+    assert getattr(meeting.decisions[0], field) == stored
+
+
+def test_no_stage_is_named_as_another_language_names_the_last():
+    with refused("stages.reserved"):
+        stages_in("T1, T2, Liberada")
+
+
+def test_a_trait_named_line_does_not_take_the_place_of_the_names(project):
+    result = shortlists_of(project)[0].result()
+    trait = result.summary.traits[0]
+    renamed = replace(
+        result,
+        summary=replace(result.summary, traits=("Line",)),
+        entries=result.entries.rename(columns={f"value of {trait}": "value of Line"}),
+    )
+    with read_by(BRAZIL):
+        table = entry_table(renamed, selected_only=True)
+        read = entries_in_file(Source("list.csv", csv_bytes(table)), SiteOptions())
+    assert [entry.line for entry in read.entries] == list(table["Linhagem"])
+
+
 def test_a_meeting_held_in_portuguese_is_stored_in_english(project):
     shortlists_of(project)[0].edit(lambda spec: replace(spec, rules=replace(spec.rules, size=6)))
     with read_by(BRAZIL):
@@ -120,11 +155,6 @@ def test_a_meeting_held_in_portuguese_is_stored_in_english(project):
     assert version.note == "For a meeting" and "Weight of yield" in version.result().summary.rules
     assert meeting.decisions[0].is_parent and meeting.decisions[0].action == "advance"
     assert english_in(texts, "pt-BR") == {}
-
-
-def test_a_stage_cannot_take_the_readers_word_for_released():
-    with read_by(BRAZIL), pytest.raises(InputError):
-        stages_in("T1, lançada")
 
 
 def test_a_version_of_format_1_has_its_reasons_and_rules_translated(home):

@@ -93,7 +93,7 @@ def test_a_downloaded_sheet_of_plants_reads_back_the_same(locale, project):
     [
         ("%.2f", [1.0], 0.01),
         ("%.4g", [123.456, 0.5], 0.1),
-        ("%.10g", [5234, 0.00012], 1e-5),
+        ("%.9g", [5234, 0.00012], 1e-5),
         (None, [2024.0], None),
         (None, [4569.117], 1e-3),
         ("%.3g", [51.2, 1.3, 0.00498], 1e-3),
@@ -102,10 +102,25 @@ def test_a_downloaded_sheet_of_plants_reads_back_the_same(locale, project):
 )
 def test_a_tables_decimals_take_the_readers_mark_and_keep_their_digits(printf, values, step):
     columns = {"x": {"label": "X", "type_config": {"type": "number", "format": printf}}}
-    assert with_local_numbers(pd.DataFrame({"x": values}), columns) == columns
+    assert with_local_numbers(pd.DataFrame({"x": values}), columns)[1] == columns
     with read_by(BRAZIL):
-        settings = with_local_numbers(pd.DataFrame({"x": values}), columns)["x"]["type_config"]
+        settings = with_local_numbers(pd.DataFrame({"x": values}), columns)[1]["x"]["type_config"]
     assert settings.get("step") == pytest.approx(step) and settings["format"] == ("localized" if step else printf)
+
+
+@pytest.mark.parametrize(
+    ("printf", "values", "drawn"),
+    [
+        ("%.1f", [2.389, -0.285], [2.4, -0.3]),
+        ("%.0f", [3852.92], [3853]),
+        ("%.10g", [4334, -74.27, 0.00912], ["4334", "-74,27", "0,00912"]),
+    ],
+)
+def test_a_tables_cells_are_rounded_as_in_english(printf, values, drawn):
+    table = pd.DataFrame({"x": values})
+    with read_by(BRAZIL):
+        cells, _ = with_local_numbers(table, {"x": {"type_config": {"type": "number", "format": printf}}})
+    assert list(cells["x"]) == drawn and list(table["x"]) == values
 
 
 @pytest.mark.parametrize("locale", LOCALES[:2])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.language import LANGUAGES, read_by, reader_for
 from gs_core.domain.messages import Message, phrase, tr
 from gs_core.features.data import Decision, Facts, Meeting, Stages
 
@@ -27,7 +28,10 @@ def stages_in(text: str) -> Stages:
     names = [" ".join(name.split()) for name in re.split(r"[,;\n]", text) if name.strip()]
     if not 0 < len(names) <= MAX_STAGES or max(map(len, names)) > MAX_STAGE_NAME:
         raise InputError(Message("stages.wrong_size", most=MAX_STAGES, longest=MAX_STAGE_NAME))
-    reserved = {name.casefold() for name in (UNTESTED, RELEASED, tr(UNTESTED), tr(RELEASED))}
+    reserved = set()
+    for language in LANGUAGES:
+        with read_by(reader_for("", language)):
+            reserved |= {tr(UNTESTED).casefold(), tr(RELEASED).casefold()}
     seen = set()
     for name in names:
         if name.casefold() in reserved:

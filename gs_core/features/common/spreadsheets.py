@@ -11,6 +11,8 @@ from gs_core.domain.language import reader
 from gs_core.domain.messages import tr
 from gs_core.features.common.wording import worded_table
 
+# The format of a column whose cells have each been rounded to their own digits.
+AS_ROUNDED = ".10g"
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
 WIDEST_COLUMN = 90
 # Excel's limits. The rows include the header.
@@ -55,7 +57,7 @@ def rounded_by_trait(table: pd.DataFrame) -> pd.DataFrame:
 def number_formats(table: pd.DataFrame) -> dict[str, str]:
     """Give a format specification, as `format` takes it, for each column of floats."""
     fractions = table.select_dtypes("float").items()
-    return {name: ".10g" if _is_by_trait(table) else f".{decimals(cells)}f" for name, cells in fractions}
+    return {name: AS_ROUNDED if _is_by_trait(table) else f".{decimals(cells)}f" for name, cells in fractions}
 
 
 def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:

@@ -13,6 +13,7 @@ from gs_core.domain.labels import clean
 from gs_core.domain.language import reader
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.common.table_words import code_word
 from gs_core.features.designs.spec import Entry
 
 Cells = Mapping[str, Any]
@@ -30,7 +31,7 @@ def _written(seed: float) -> str:
 def _cells_of(entry: Entry) -> dict[str, Any]:
     return {
         "line": entry.line,
-        "type": CHECK if entry.is_check else TEST,
+        "type": code_word(CHECK if entry.is_check else TEST),
         "family": entry.family,
         "seed": "" if entry.seed is None else _written(entry.seed),
         "replicates": str(entry.replicates or ""),
@@ -64,7 +65,7 @@ def _entry(row: Cells) -> Entry:
         raise InputError(Message("entries.not_an_amount", line=line, text=seed))
     return Entry(
         line=line,
-        is_check=row.get("type") == CHECK,
+        is_check=row.get("type") == code_word(CHECK),
         family=clean(row.get("family") or ""),
         seed=float(seed.replace(",", ".")) if seed else None,
         replicates=int(row["replicates"]) if row.get("replicates") else None,

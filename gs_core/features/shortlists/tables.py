@@ -76,6 +76,8 @@ def _under_headings(rows: pd.DataFrame, shortlist: ShortlistResult, *, with_sele
     headings = {name: tr(heading) for name, heading in ENTRY_HEADINGS.items()}
     headings["entry"] = tr(UNIT_HEADINGS[summary.unit])
     taken = {headings[name].casefold() for name in columns if name in headings}
+    # Whatever reads the list back looks for its English heading of names first.
+    taken.add(UNIT_HEADINGS[summary.unit].casefold())
     for trait in summary.traits:
         headings[VALUE + trait] = (
             tr("{trait} (trait)", trait=trait) if trait.casefold() in taken else summary.heading_of(trait)
