@@ -18,6 +18,7 @@ from gs_core.ingest.tables.structure import holds_numbers
 
 NAME_HEADINGS = frozenset(names.LINE + names.FAMILY + names.LOCATION)
 REPLICATES = names.ROW_LABELS["replicate"]
+WHOLE_NUMBER = r"[0-9]+(?:[.,]0+)?"
 
 
 def _with_second_column(cells: Cells) -> Cells:
@@ -96,9 +97,9 @@ def _role_of_names(table: SiteTable) -> str:
     if "line" not in table.column or keyword(table.column["line"]) not in numbering:
         return table.require("line", "family")
     labels = table.labels("line")
-    if "family" in table.column and labels.str.isdecimal().all():
+    if "family" in table.column and labels.str.fullmatch(WHOLE_NUMBER).all():
         return table.require("family")
-    if labels.str.fullmatch(r"[Tt]? ?\d+").all() and "line" not in table.options.roles.values():
+    if labels.str.fullmatch(f"[Tt]? ?{WHOLE_NUMBER}").all() and "line" not in table.options.roles.values():
         for column, role in table.roles.items():
             cells = table.cells[column]
             may_be_names = cells.is_unique and (cells != "").all() and not holds_numbers(cells)

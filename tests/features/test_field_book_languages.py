@@ -136,3 +136,8 @@ def test_the_numbers_of_entries_do_not_pass_for_their_names(text):
 )
 def test_lines_may_be_named_by_numbers(text):
     assert entries_in_file(source(text), SiteOptions()).entries == (Entry("1"), Entry("2"))
+
+
+def test_entry_numbers_that_were_saved_with_a_point_still_only_number_the_families():
+    listed = entries_in_file(source("entry,family\n101.0,F1\n102.0,F2\n"), SiteOptions())
+    assert listed.of_families and [entry.line for entry in listed.entries] == ["F1", "F2"]
