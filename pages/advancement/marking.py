@@ -102,7 +102,6 @@ def open_meeting(project: Project, meeting: Meeting, evidence: ShortlistResult, 
 def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
     """Give the settings of the columns, leaving out any that is blank for all lines and cannot be edited."""
     config = st.column_config
-
     words = _choice_words(meeting)
     is_blank = (table.isna() | table.isin([""])).all()
     columns: dict[str, Any] = {name: name for name in table}

@@ -39,23 +39,20 @@ def with_local_numbers(
             cells[name] = values.map(lambda cell: local_number(cell, AS_ROUNDED), na_action="ignore").astype("str")
             settings[name] = {**column, "alignment": "right", "type_config": {"type": "text"}}
         elif kind["type"] in ("number", "progress"):
-            local = _local_format(kind.get("format"), values)
+            cells[name], local = _in_local_format(kind.get("format"), values)
             settings[name] = {**column, "type_config": {**kind, **local}}
-            # Streamlit cuts a number off at its step.
-            if "step" in local:
-                cells[name] = values.astype(float).round(round(-math.log10(local["step"])))
     return cells, settings
 
 
-def _local_format(printf: str | None, values: pd.Series) -> dict[str, Any]:
-    """Give the format and the step that show as many decimals as `printf` would, or nothing if there are none."""
+def _in_local_format(printf: str | None, values: pd.Series) -> tuple[pd.Series, dict[str, Any]]:
+    """Give the values to draw, with the format and the step that show as many decimals as `printf` would, if any."""
     sizes = values[(values != 0) & (values.abs() < math.inf)].abs()
     if printf is None:
         places = _decimals_in_use(sizes, USUAL_DECIMALS)
     elif (asked := PRINTF.match(printf)) is None:
-        return {}
+        return values, {}
     elif asked["kind"] == "e":
-        return {"format": "scientific"}
+        return values, {"format": "scientific"}
     elif asked["kind"] == "f":
         places = int(asked["digits"] or 6)
     else:
@@ -63,8 +60,9 @@ def _local_format(printf: str | None, values: pd.Series) -> dict[str, Any]:
         places = _decimals_in_use(sizes, int(asked["digits"] or 6) - n_whole_digits)
     # Whole numbers, such as years, need no mark at all.
     if places == 0 and sizes.equals(sizes.round()):
-        return {}
-    return {"format": "localized", "step": 10.0**-places}
+        return values, {}
+    # Streamlit would cut the values off at the step.
+    return values.astype(float).round(places), {"format": "localized", "step": 10.0**-places}
 
 
 def _decimals_in_use(sizes: pd.Series, wanted: int) -> int:
