@@ -17,7 +17,7 @@ from tests.support import data_spec, eventually, shortlist_spec
 FORMER = 45.0
 # For each locale, what is typed and the number that it means. None if its mark may stand for thousands.
 TYPED = {
-    "pt-BR": {"3.500": None, "3.500,5": None, "1,000,000": None, "2,5": 2.5, "3,500": 3.5, "0.125": 0.125},
+    "pt-BR": {"3.500": None, "3.500,5": None, "1,000,000": None, "2,5": 2.5, "3,500": 3.5, "2.5": 2.5, "0.125": 0.125},
     "es-419": {"3,500": None, "2,5": 2.5, "3.500": 3.5},
     "en-US": {"3,500.5": None, "2,5": 2.5},
 }

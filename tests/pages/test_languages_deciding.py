@@ -117,6 +117,11 @@ def test_a_meetings_cells_take_the_words_that_they_show(project, heading, word, 
     assert getattr(meeting.decisions[0], field) == stored
 
 
+def test_a_stage_cannot_take_the_readers_word_for_released():
+    with read_by(BRAZIL), refused("stages.reserved"):
+        stages_in("T1, lançada")
+
+
 def test_no_stage_is_named_as_another_language_names_the_last():
     with refused("stages.reserved"):
         stages_in("T1, T2, Liberada")
